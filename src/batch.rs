@@ -1,0 +1,233 @@
+//! The one pipeline that serves every batch: keys to digests, digests to prefetched lines, lines to answers.
+//!
+//! An item is whatever a structure turns into a position: a digest, or an index.
+
+use std::ops::Range;
+
+use crate::error::{Cause, Result, require};
+use crate::hash::Hasher;
+use crate::keys::Keys;
+use crate::simd::{Simd, is_avx512};
+use crate::words::{Words, spread};
+
+/// How many items are being fetched while one is visited.
+const AHEAD: usize = 32;
+/// Up to this many words stay so near the core that prefetching costs more than it saves.
+const NEAR_WORDS: usize = (256 << 10) / 8;
+/// Items are staged this many at a time, within the first-level cache.
+pub(crate) const SLAB: usize = 1024;
+/// Starting a thread costs about as much as a quarter of this many items.
+const ITEMS_PER_THREAD: usize = 1 << 16;
+
+/// Answers each item with `visit(locate(hash(item)))`, in order. `locate` prefetches if it is told to, and
+/// then runs well ahead of `visit`.
+#[inline(always)]
+pub(crate) fn pipeline<S: Simd, P: Copy, A>(
+    simd: S,
+    words: usize,
+    items: &[u64],
+    answers: &mut [A],
+    hash: impl Fn(u64) -> u64,
+    locate: impl Fn(u64, bool) -> P,
+    visit: impl Fn(P) -> A,
+) {
+    if words <= NEAR_WORDS && !is_avx512(simd) {
+        for (&item, answer) in items.iter().zip(answers) {
+            *answer = visit(locate(hash(item), false));
+        }
+        return;
+    }
+    let (head, rest) = items.split_at(items.len().min(AHEAD));
+    let Some(&first) = head.first() else { return };
+    let mut ring = [locate(hash(first), false); AHEAD];
+    for (place, &item) in ring.iter_mut().zip(head) {
+        *place = locate(hash(item), true);
+    }
+    let (early, late) = answers.split_at_mut(rest.len());
+    let mut hashes = [0; AHEAD];
+    for (items, answers) in rest.chunks(AHEAD).zip(early.chunks_mut(AHEAD)) {
+        // AVX-512 hashes eight items at once. Elsewhere the scalar unit does it while the vector unit visits.
+        let items = if is_avx512(simd) {
+            for (hashed, &item) in hashes.iter_mut().zip(items) {
+                *hashed = hash(item);
+            }
+            &hashes[..items.len()]
+        } else {
+            items
+        };
+        for ((place, &item), answer) in ring.iter_mut().zip(items).zip(answers) {
+            *answer = visit(*place);
+            *place = locate(if is_avx512(simd) { item } else { hash(item) }, true);
+        }
+    }
+    for (step, answer) in late.iter_mut().enumerate() {
+        *answer = visit(ring[(rest.len() + step) % AHEAD]);
+    }
+}
+
+/// Answers for work that has none. They take no memory.
+pub(crate) fn no_answers(count: usize) -> Vec<()> {
+    vec![(); count]
+}
+
+/// Lends scratch space for up to `wanted` values, and clears little of it for a small batch.
+#[inline(always)]
+pub(crate) fn with_slab<T: Copy + Default>(wanted: usize, work: impl FnOnce(&mut [T])) {
+    let (mut small, mut large);
+    let slab: &mut [T] = if wanted <= AHEAD {
+        small = [T::default(); AHEAD];
+        &mut small
+    } else {
+        large = [T::default(); SLAB];
+        &mut large
+    };
+    work(slab);
+}
+
+/// Runs `work` on only the items that are `chosen`, given their index, value and present answer.
+#[inline(always)]
+pub(crate) fn among<A: Copy + Default>(
+    items: &[u64],
+    answers: &mut [A],
+    chosen: impl Fn(usize, u64, A) -> bool,
+    work: &mut dyn FnMut(&[u64], &mut [A]),
+) {
+    with_slab(items.len(), |picked: &mut [u64]| {
+        with_slab(items.len(), |origins: &mut [u16]| {
+            with_slab(items.len(), |replies: &mut [A]| {
+                for (slab, (items, answers)) in items.chunks(SLAB).zip(answers.chunks_mut(SLAB)).enumerate() {
+                    let mut count = 0;
+                    for (index, (&item, &answer)) in items.iter().zip(&*answers).enumerate() {
+                        (picked[count], origins[count]) = (item, index as u16);
+                        count += usize::from(chosen(slab * SLAB + index, item, answer));
+                    }
+                    work(&picked[..count], &mut replies[..count]);
+                    for (&origin, &reply) in origins[..count].iter().zip(&*replies) {
+                        answers[usize::from(origin)] = reply;
+                    }
+                }
+            })
+        })
+    });
+}
+
+/// Keys that a structure has agreed to take.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch<'a> {
+    keys: &'a dyn Keys,
+    hasher: &'a Hasher,
+    threads: usize,
+}
+
+impl<'a> Batch<'a> {
+    /// A batch with `answers` answers, to be worked by up to `threads` threads.
+    #[inline]
+    pub fn new(keys: &'a dyn Keys, answers: usize, hasher: &'a Hasher, threads: u32) -> Result<Self> {
+        require(keys.count() == answers, Cause::SizeMismatch)?;
+        keys.check(hasher)?;
+        Ok(Self { keys, hasher, threads: (answers / ITEMS_PER_THREAD).min(threads as usize).max(1) })
+    }
+
+    /// Gives `work` the items of the keys from `first` on, in order. Nulls get the default answer.
+    fn run_from<A: Copy + Default>(
+        self,
+        first: usize,
+        answers: &mut [A],
+        work: &mut dyn FnMut(&[u64], &mut [A]),
+    ) {
+        if let Some(items) = self.keys.as_digests(self.hasher) {
+            return self.skip_nulls(first, &items[first..][..answers.len()], answers, work);
+        }
+        with_slab(answers.len(), |slab| {
+            for (step, answers) in answers.chunks_mut(SLAB).enumerate() {
+                let items = &mut slab[..answers.len()];
+                self.keys.digest(first + step * SLAB, self.hasher, items);
+                self.skip_nulls(first + step * SLAB, items, answers, work);
+            }
+        });
+    }
+
+    fn skip_nulls<A: Copy + Default>(
+        self,
+        first: usize,
+        items: &[u64],
+        answers: &mut [A],
+        work: &mut dyn FnMut(&[u64], &mut [A]),
+    ) {
+        let Some(validity) = self.keys.validity() else { return work(items, answers) };
+        answers.fill(A::default());
+        crate::simd::outlined(|| among(items, answers, |index, _, _| validity.has(first + index), work));
+    }
+
+    /// For work whose answers depend on the order of the keys. It stays on this thread.
+    pub fn in_order<A: Copy + Default>(self, answers: &mut [A], mut work: impl FnMut(&[u64], &mut [A])) {
+        self.run_from(0, answers, &mut work);
+    }
+
+    /// For work that only reads `words`. Each thread takes a share of the keys.
+    pub fn read<A: Copy + Default + Send>(
+        self,
+        words: &[&Words],
+        answers: &mut [A],
+        work: impl Fn(&[&Words], &[u64], &mut [A]) + Sync,
+    ) {
+        if self.threads == 1 {
+            return self.in_order(answers, |items, answers| work(words, items, answers));
+        }
+        let share = answers.len().div_ceil(self.threads);
+        Words::read_in_parallel(words, answers.chunks_mut(share).enumerate(), |words, (job, answers)| {
+            self.run_from(job * share, answers, &mut |items, answers| work(words, items, answers));
+        });
+    }
+
+    /// For writes whose order does not matter. Each thread owns a share of the words, so it needs no atomics,
+    /// and picks out the items that fall there.
+    pub fn write(self, words: &Words, writers: &[impl Scatter]) {
+        let count = self.keys.count();
+        let write_own = |first: usize, items: &[u64]| {
+            words.write_in_parallel(self.threads, |part, first_word| {
+                let own = first_word..first_word + part.len();
+                self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, nothing| {
+                    for writer in writers {
+                        let is_own = |_, item, ()| own.contains(&writer.word(item));
+                        among(items, nothing, is_own, &mut |items, _| writer.write(part, first_word, items));
+                    }
+                });
+            });
+        };
+        if self.threads > 1 {
+            if let Some(items) = self.keys.as_digests(self.hasher) {
+                return write_own(0, items);
+            }
+            // Without memory to stage the digests, one thread still does the job.
+            let mut staged = Vec::new();
+            let stage = count.min(4 * ITEMS_PER_THREAD * self.threads);
+            if staged.try_reserve_exact(stage).is_ok() {
+                for first in (0..count).step_by(stage) {
+                    staged.resize(stage.min(count - first), 0);
+                    self.digest_in_parallel(first..first + staged.len(), &mut staged);
+                    write_own(first, &staged);
+                }
+                return;
+            }
+        }
+        self.in_order(&mut no_answers(count), |items, _| {
+            writers.iter().for_each(|writer| writer.write(words, 0, items))
+        });
+    }
+
+    fn digest_in_parallel(self, keys: Range<usize>, digests: &mut [u64]) {
+        let share = keys.len().div_ceil(self.threads);
+        let jobs = keys.step_by(share).zip(digests.chunks_mut(share));
+        spread(jobs, &|(first, digests)| self.keys.digest(first, self.hasher, digests));
+    }
+}
+
+/// A write that changes one line for each item.
+pub(crate) trait Scatter: Sync {
+    /// A word of the item's line.
+    fn word(&self, item: u64) -> usize;
+
+    /// Writes `items`, which all fall in `part`: the words from `first_word` on.
+    fn write(&self, part: &Words, first_word: usize, items: &[u64]);
+}

@@ -1,0 +1,213 @@
+//! Operations on whole bitmaps: logic, comparison, shifts, import and export.
+//!
+//! Both operands must have the same length, and may be the same bitmap. Logic keeps the lower watermark.
+
+use std::cmp::Ordering;
+
+use super::Bitmap;
+use crate::bulk::{self, Direction};
+use crate::error::{Cause, Result, require};
+use crate::simd::{LINE_WORDS, Line, Simd, SimdBase, SimdInt};
+use crate::store::combine;
+use crate::words::with_words;
+
+/// Which bit of a byte has the lowest index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BitOrder {
+    /// The least significant, as in Arrow and in the bitmap's own words.
+    LsbFirst,
+    /// The most significant, as in Redis and in NumPy's `packbits`.
+    MsbFirst,
+}
+
+impl BitOrder {
+    #[inline(always)]
+    fn arrange<S: Simd>(self, line: Line<S>) -> Line<S> {
+        if self == Self::MsbFirst { line.reverse_bits().swap_bytes() } else { line }
+    }
+}
+
+/// Gives `bulk::$kernel` the lines of `$combine` of two bitmaps, without building them.
+macro_rules! scan {
+    ($kernel:ident($first:expr, $second:expr $(, $direction:expr)?), |$a:ident, $b:ident| $combine:expr) => {{
+        let bits = 0..$first.len();
+        $first.store.spec.check_alike(&$second.store.spec).map(|()| {
+            with_words!(&$first.store.words, &$second.store.words, |simd, first, second| {
+                bulk::$kernel(simd, bits, $($direction,)? #[inline(always)] |index| {
+                    let ($a, $b) = (bulk::line(simd, first, index), bulk::line(simd, second, index));
+                    $combine
+                })
+            })
+        })
+    }};
+}
+
+impl Bitmap {
+    /// Keeps only the bits that `other` has too.
+    pub fn and(&self, other: &Self) -> Result<()> {
+        self.store.intersect(&other.store)
+    }
+
+    /// Sets the bits that `other` has.
+    pub fn or(&self, other: &Self) -> Result<()> {
+        self.store.merge::<1>(&other.store)
+    }
+
+    /// Flips the bits that `other` has.
+    pub fn xor(&self, other: &Self) -> Result<()> {
+        combine!(&self.store, &other.store, |a, b| a ^ b)
+    }
+
+    /// Clears the bits that `other` has.
+    pub fn and_not(&self, other: &Self) -> Result<()> {
+        combine!(&self.store, &other.store, |a, b| a & !b)
+    }
+
+    /// The size of the intersection.
+    pub fn and_count(&self, other: &Self) -> Result<u64> {
+        scan!(count(self, other), |a, b| a & b)
+    }
+
+    /// The size of the union.
+    pub fn or_count(&self, other: &Self) -> Result<u64> {
+        scan!(count(self, other), |a, b| a | b)
+    }
+
+    /// How many bits differ.
+    pub fn xor_count(&self, other: &Self) -> Result<u64> {
+        scan!(count(self, other), |a, b| a ^ b)
+    }
+
+    /// How many bits this has and `other` lacks.
+    pub fn and_not_count(&self, other: &Self) -> Result<u64> {
+        scan!(count(self, other), |a, b| a & !b)
+    }
+
+    /// Whether `other` has every bit that this has.
+    pub fn is_subset(&self, other: &Self) -> Result<bool> {
+        Ok(scan!(find(self, other, Direction::Up), |a, b| a & !b)?.is_none())
+    }
+
+    /// Whether any bit is set in both.
+    pub fn intersects(&self, other: &Self) -> Result<bool> {
+        Ok(scan!(find(self, other, Direction::Up), |a, b| a & b)?.is_some())
+    }
+
+    /// Compares the bitmaps as numbers, in which bit 0 is the least significant.
+    pub fn compare(&self, other: &Self) -> Result<Ordering> {
+        let difference = self.store.last_difference(&other.store)?;
+        Ok(difference.map_or(Ordering::Equal, |bit| self.test(bit).cmp(&other.test(bit))))
+    }
+
+    /// Moves every bit `distance` indices up, and clears those that are left behind.
+    pub fn shift_left(&self, distance: u64) -> Result<()> {
+        let distance = distance.min(self.len());
+        let (kept, skip, shift) = (distance..self.len(), (distance / 64) as usize, (distance % 64) as u32);
+        self.store.words.writable()?;
+        with_words!(&self.store.words, |simd, words| {
+            let source = std::convert::identity(
+                #[inline(always)]
+                |index: usize| {
+                    let from = (index * LINE_WORDS).wrapping_sub(skip);
+                    let below = bulk::words_at(simd, words, from.wrapping_sub(1));
+                    (bulk::words_at(simd, words, from) << shift) | (below >> 1 >> (63 - shift))
+                },
+            );
+            bulk::update(
+                simd,
+                words,
+                kept,
+                Direction::Down,
+                source,
+                #[inline(always)]
+                |_, new| new,
+            )
+        });
+        self.fill(0..distance, false)
+    }
+
+    /// Moves every bit `distance` indices down, and clears those that are left behind.
+    pub fn shift_right(&self, distance: u64) -> Result<()> {
+        let kept = self.len().saturating_sub(distance);
+        let (skip, shift) = ((distance / 64) as usize, (distance % 64) as u32);
+        self.store.words.writable()?;
+        with_words!(&self.store.words, |simd, words| {
+            let source = std::convert::identity(
+                #[inline(always)]
+                |index: usize| {
+                    let from = index * LINE_WORDS + skip;
+                    let above = bulk::words_at(simd, words, from + 1);
+                    (bulk::words_at(simd, words, from) >> shift) | (above << 1 << (63 - shift))
+                },
+            );
+            bulk::update(
+                simd,
+                words,
+                0..kept,
+                Direction::Up,
+                source,
+                #[inline(always)]
+                |_, new| new,
+            )
+        });
+        self.fill(kept..self.len(), false)
+    }
+
+    fn check_bytes(&self, available: usize) -> Result<usize> {
+        let needed = self.len().div_ceil(8) as usize;
+        require(available >= needed, Cause::BufferTooSmall).map(|()| needed)
+    }
+
+    /// Replaces every bit by those at the start of `bytes`.
+    pub fn import(&self, bytes: &[u8], order: BitOrder) -> Result<()> {
+        let (lines, rest) = bytes[..self.check_bytes(bytes.len())?].as_chunks::<64>();
+        self.store.words.writable()?;
+        let (bits, mut last) = (0..self.len(), [0; 64]);
+        last[..rest.len()].copy_from_slice(rest);
+        with_words!(&self.store.words, |simd, words| {
+            let source = std::convert::identity(
+                #[inline(always)]
+                |index: usize| {
+                    order.arrange(Line::load_array(simd, bytemuck::cast(*lines.get(index).unwrap_or(&last))))
+                },
+            );
+            bulk::update(
+                simd,
+                words,
+                bits,
+                Direction::Up,
+                source,
+                #[inline(always)]
+                |_, new| new,
+            )
+        });
+        Ok(())
+    }
+
+    /// Writes every bit to the start of `bytes`, and pads the last byte with zeros.
+    pub fn export(&self, bytes: &mut [u8], order: BitOrder) -> Result<()> {
+        let (bits, needed) = (0..self.len(), self.check_bytes(bytes.len())?);
+        let bytes = &mut bytes[..needed];
+        with_words!(&self.store.words, |simd, words| {
+            bulk::export(
+                simd,
+                bits,
+                bytes,
+                bulk::lines!(simd, words),
+                #[inline(always)]
+                |line| order.arrange(line),
+            )
+        });
+        Ok(())
+    }
+
+    /// A hash of the length and the bits, for hash tables. It may change between releases.
+    pub fn content_hash(&self) -> u64 {
+        let mut piece = [0; 2048];
+        (0..self.store.spec.bytes()).step_by(piece.len()).fold(self.len(), |hash, first| {
+            let len = piece.len().min((self.store.spec.bytes() - first) as usize);
+            self.store.export(first, &mut piece[..len]);
+            rapidhash::v3::rapidhash_v3_seeded(&piece[..len], &rapidhash::v3::RapidSecrets::seed_cpp(hash))
+        })
+    }
+}

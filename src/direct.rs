@@ -1,0 +1,149 @@
+//! One cell per item: the batch kernels of the bitmap and the tally.
+
+use crate::batch::{Scatter, no_answers, pipeline};
+use crate::error::{Cause, Result, require};
+use crate::hash::{mix, reduce};
+use crate::simd::{dispatch, prefetch};
+use crate::store::Store;
+use crate::words::{Word, Words, with_words};
+
+/// Finds the `BITS`-bit cell of an item: an index is its own, and a digest is hashed to one if `HASHED`.
+#[derive(Clone, Copy)]
+pub(crate) struct Direct<const BITS: u32, const HASHED: bool> {
+    cells: u64,
+    salt: u64,
+}
+
+/// The word of a cell, and the cell's shift within it.
+#[inline(always)]
+pub(crate) fn place<const BITS: u32>(cell: u64) -> (usize, u32) {
+    ((cell / u64::from(64 / BITS)) as usize, (cell as u32).wrapping_mul(BITS) % 64)
+}
+
+#[inline(always)]
+pub(crate) fn value<const BITS: u32>(word: u64, shift: u32) -> u8 {
+    (word >> shift) as u8 & ((1 << BITS) - 1)
+}
+
+/// `word` with one more in the cell at `shift`, unless that is full.
+#[inline(always)]
+pub(crate) fn incremented<const BITS: u32>(word: u64, shift: u32) -> u64 {
+    if BITS == 1 { word | 1 << shift } else { word + (!(word & word >> 1) & 1 << shift) }
+}
+
+impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
+    #[inline(always)]
+    pub fn new(store: &Store) -> Self {
+        Self { cells: store.spec.cells, salt: store.spec.hasher.salt(0) }
+    }
+
+    #[inline(always)]
+    fn hash(self, item: u64) -> u64 {
+        if HASHED { mix(item, self.salt) } else { item }
+    }
+
+    #[inline(always)]
+    fn cell_of_hash(self, hash: u64) -> u64 {
+        if HASHED { reduce(hash, self.cells) } else { hash }
+    }
+
+    #[inline(always)]
+    pub fn cell(self, item: u64) -> u64 {
+        self.cell_of_hash(self.hash(item))
+    }
+
+    /// Runs `visit` on the cell of each item. `words` are those from `first_word` on.
+    #[inline(always)]
+    fn each<W, A>(
+        self,
+        simd: impl crate::simd::Simd,
+        (words, first_word): (&[W], usize),
+        items: &[u64],
+        answers: &mut [A],
+        visit: impl Fn(u64) -> A,
+    ) {
+        let locate = std::convert::identity(
+            #[inline(always)]
+            |hash: u64, fetch: bool| {
+                let cell = self.cell_of_hash(hash);
+                if fetch {
+                    prefetch(words.as_ptr().wrapping_add(place::<BITS>(cell).0.wrapping_sub(first_word)));
+                }
+                cell
+            },
+        );
+        pipeline(
+            simd,
+            words.len(),
+            items,
+            answers,
+            #[inline(always)]
+            |item| self.hash(item),
+            locate,
+            visit,
+        );
+    }
+
+    /// Answers each item with `answer` of its cell's value, or of `None` if it is out of range.
+    pub fn read<A>(self, words: &Words, items: &[u64], answers: &mut [A], answer: impl Fn(Option<u8>) -> A) {
+        with_words!(words, |simd, words| {
+            self.each(
+                simd,
+                (words, 0),
+                items,
+                answers,
+                #[inline(always)]
+                |cell| {
+                    let (word, shift) = place::<BITS>(cell);
+                    answer((cell < self.cells).then(
+                        #[inline(always)]
+                        || value::<BITS>(Word::get(&words[word]), shift),
+                    ))
+                },
+            )
+        });
+    }
+}
+
+impl<const BITS: u32> Direct<BITS, false> {
+    /// Adds one to the cell at each index, or to none if any is out of range.
+    pub fn increment_all(store: &Store, indices: &[u64]) -> Result<()> {
+        store.words.writable()?;
+        // The top bit of this is set if the index has it, or if the subtraction wraps. Unlike a comparison of
+        // unsigned numbers, every level can do that on vectors.
+        let last = store.spec.cells.wrapping_sub(1);
+        let outside = dispatch!(store.words.level, |_simd| {
+            indices.iter().fold(0, |outside, &index| outside | index | last.wrapping_sub(index))
+        });
+        require(outside >> 63 == 0, Cause::OutOfRange)?;
+        store.batch(&indices, indices.len())?.write(&store.words, &[Self::new(store)]);
+        Ok(())
+    }
+}
+
+impl<const BITS: u32, const HASHED: bool> Scatter for Direct<BITS, HASHED> {
+    #[inline(always)]
+    fn word(&self, item: u64) -> usize {
+        place::<BITS>(self.cell(item)).0
+    }
+
+    fn write(&self, part: &Words, first_word: usize, items: &[u64]) {
+        let direct = *self;
+        with_words!(part, |simd, words| {
+            direct.each(
+                simd,
+                (words, first_word),
+                items,
+                &mut no_answers(items.len()),
+                #[inline(always)]
+                |cell| {
+                    let (word, shift) = place::<BITS>(cell);
+                    words[word - first_word].change(
+                        #[inline(always)]
+                        |word| incremented::<BITS>(word, shift),
+                    );
+                },
+            )
+        });
+    }
+}

@@ -1,0 +1,174 @@
+//! What can go wrong. The numbers are the C statuses, so they never change.
+
+use std::collections::TryReserveError;
+use std::ffi::CStr;
+use std::{fmt, io};
+
+/// The result of whatever can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[repr(C)]
+#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// A pointer that is needed is NULL.
+    Null = 1,
+    /// Memory ran out.
+    NoMemory = 2,
+    /// The structure would be over 2^42 bits, or an array is longer than memory can be.
+    TooLarge = 3,
+    /// A filter or hashed tally was asked for with no keys, bits or cells.
+    ZeroSize = 4,
+    /// A rate or relative error is not strictly between 0 and 1.
+    BadRate = 5,
+    /// The rate is too low for this many keys: their 64-bit hashes alone collide more often.
+    RateUnreachable = 6,
+    /// k is not between 1 and 64.
+    BadK = 7,
+    /// A mode, kind, order or state is none of its constants.
+    BadConstant = 8,
+    /// The options contradict each other, or their reserved bytes are not zero.
+    BadOptions = 9,
+    /// This structure, or this way to make it, lacks an option or mode that was asked for.
+    Unsupported = 10,
+    /// An index or range lies outside the structure.
+    OutOfRange = 11,
+    /// Offsets are negative, fall, or reach past their data.
+    BadOffsets = 12,
+    /// A pointer is not aligned as its type or its documentation requires.
+    Misaligned = 13,
+    /// A buffer is too small.
+    BufferTooSmall = 14,
+    /// The operands differ in size or in k.
+    SizeMismatch = 15,
+    /// A key, hash or operand belongs to another hash function or seed.
+    HashMismatch = 16,
+    /// An index call on a hashed tally, or a key call on an indexed one.
+    WrongTally = 17,
+    /// The handle is read-only.
+    ReadOnly = 18,
+    /// The key to remove is certainly absent.
+    Absent = 19,
+    /// No bit or cell is left empty, so there is none to claim and nothing to estimate from.
+    Saturated = 20,
+    /// The operating system refused: `errno` says why.
+    Io = 21,
+    /// The data does not start as a bitsift file does.
+    NotBitsift = 22,
+    /// The data is cut short.
+    Truncated = 23,
+    /// The data was altered.
+    Corrupt = 24,
+    /// The data holds another structure.
+    WrongStructure = 25,
+    /// The data is in a newer format than this library reads.
+    NewerVersion = 26,
+    /// The file is not what the options or sizes describe.
+    FileMismatch = 27,
+    /// The machine stopped while the file was mapped for writing: see the option `recover`.
+    NeedsRecovery = 28,
+    /// The file is mapped for writing, and a save over it would lose those writes.
+    Busy = 29,
+    /// The data is not a Parquet split-block filter with XXH64 and no compression.
+    NotParquet = 30,
+    /// A fault in bitsift. Please report it.
+    Internal = 31,
+}
+
+const MESSAGES: [(Cause, &CStr); 31] = [
+    (Cause::Null, c"a required pointer is NULL"),
+    (Cause::NoMemory, c"out of memory"),
+    (Cause::TooLarge, c"the size is over the limit"),
+    (Cause::ZeroSize, c"the number of keys, bits or cells must be at least 1"),
+    (Cause::BadRate, c"the rate must be above 0 and below 1"),
+    (Cause::RateUnreachable, c"the rate is too low for this many keys with a 64-bit hash"),
+    (Cause::BadK, c"k must be from 1 to 64"),
+    (Cause::BadConstant, c"the mode, kind, order or state is not one of its constants"),
+    (Cause::BadOptions, c"the options contradict each other, or their reserved bytes are not zero"),
+    (Cause::Unsupported, c"the option or mode does not apply to this structure or call"),
+    (Cause::OutOfRange, c"the index or range is out of range"),
+    (Cause::BadOffsets, c"the offsets are negative, fall, or reach past the data"),
+    (Cause::Misaligned, c"a pointer is misaligned"),
+    (Cause::BufferTooSmall, c"the buffer is too small"),
+    (Cause::SizeMismatch, c"the operands differ in size or in k"),
+    (Cause::HashMismatch, c"the key, hash or operand belongs to another hash function or seed"),
+    (Cause::WrongTally, c"an index call on a hashed tally, or a key call on an indexed one"),
+    (Cause::ReadOnly, c"the handle is read-only"),
+    (Cause::Absent, c"the key is certainly absent"),
+    (Cause::Saturated, c"saturated: no bit or cell is empty"),
+    (Cause::Io, c"input or output failed"),
+    (Cause::NotBitsift, c"the data is not a bitsift file"),
+    (Cause::Truncated, c"the data is truncated"),
+    (Cause::Corrupt, c"the data is corrupt: it fails its checksum or contradicts itself"),
+    (Cause::WrongStructure, c"the data holds another structure"),
+    (Cause::NewerVersion, c"the data is in a newer format version than this library reads"),
+    (Cause::FileMismatch, c"the file does not match the options or sizes asked for"),
+    (Cause::NeedsRecovery, c"the file was mapped for writing when its machine stopped: it needs recovery"),
+    (Cause::Busy, c"the file is mapped for writing"),
+    (Cause::NotParquet, c"the data is not a Parquet split-block Bloom filter"),
+    (Cause::Internal, c"internal error in bitsift"),
+];
+
+/// The message for a cause's number, if it is one.
+pub(crate) fn message(number: i32) -> Option<&'static CStr> {
+    MESSAGES.iter().find(|(cause, _)| *cause as i32 == number).map(|&(_, message)| message)
+}
+
+/// A failure. Making one never allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error {
+    cause: Cause,
+    errno: i32,
+}
+
+impl Error {
+    /// Why the call failed.
+    pub fn cause(self) -> Cause {
+        self.cause
+    }
+
+    /// The operating system's error number, for [`Cause::Io`].
+    pub fn errno(self) -> Option<i32> {
+        (self.cause == Cause::Io).then_some(self.errno)
+    }
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self { cause, errno: 0 }
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Cause::Truncated.into(),
+            io::ErrorKind::OutOfMemory => Cause::NoMemory.into(),
+            _ => Self { cause: Cause::Io, errno: error.raw_os_error().unwrap_or(libc::EIO) },
+        }
+    }
+}
+
+impl From<TryReserveError> for Error {
+    fn from(_: TryReserveError) -> Self {
+        Cause::NoMemory.into()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.errno() {
+            Some(errno) => io::Error::from_raw_os_error(errno).fmt(f),
+            None => f.write_str(&message(self.cause as i32).unwrap_or_default().to_string_lossy()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Fails with `cause` unless `holds`.
+#[inline(always)]
+pub(crate) fn require(holds: bool, cause: Cause) -> Result<()> {
+    if holds { Ok(()) } else { Err(cause.into()) }
+}

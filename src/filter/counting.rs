@@ -1,0 +1,106 @@
+//! What only the counting filter can do: remove a key, and bound how often it was set.
+
+use super::{Counting, Rounds};
+use crate::cells;
+use crate::error::{Cause, Result, require};
+use crate::keys::{Key, Keys};
+use crate::simd::{Bytes, Simd, SimdBase};
+use crate::words::{Word, with_words};
+
+impl Rounds<4> {
+    #[inline(always)]
+    fn remove<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
+        let present = self.test(simd, words, digest);
+        if present {
+            for (pattern, block) in self.visits(words, digest) {
+                let cells = pattern.cells(simd);
+                W::change_line(
+                    simd,
+                    block,
+                    #[inline(always)]
+                    |line| cells::decrement::<4, S>(line, cells),
+                );
+            }
+        }
+        present
+    }
+
+    #[inline(always)]
+    fn least_count<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> u64 {
+        const LOW_NIBBLES: u64 = u64::MAX / 17;
+        let mut least = 15;
+        for (pattern, block) in self.visits(words, digest) {
+            // With every other counter made full, the least of the whole block is the least of the key's.
+            let cells = pattern.cells(simd);
+            let counters = W::get_line(simd, block) | !((cells << 4) - cells);
+            let (even, odd) =
+                ((counters & LOW_NIBBLES).to_bytes(), ((counters >> 4) & LOW_NIBBLES).to_bytes());
+            least = least.min(even.min(odd).reduce_min());
+        }
+        if least == 15 { u64::MAX } else { least.into() }
+    }
+}
+
+impl Counting {
+    /// Undoes one [`set`](Counting::set) of `key`, or fails with [`Cause::Absent`] if it certainly had none.
+    ///
+    /// Remove only keys that were set. Any other that passes for present takes counts from keys that are,
+    /// and those may then be reported absent.
+    #[inline]
+    pub fn remove(&self, key: impl Key) -> Result<()> {
+        self.store.words.writable()?;
+        require(self.remove_digest(self.store.spec.hasher.digest(key.value())?), Cause::Absent)
+    }
+
+    fn remove_digest(&self, digest: u64) -> bool {
+        with_words!(&self.store.words, |simd, words| self.rounds.remove(simd, words, digest))
+    }
+
+    /// [`Counting::remove`] for each key in turn. `removed` is false for those that were certainly absent.
+    pub fn remove_many(&self, keys: &dyn Keys, removed: &mut [bool]) -> Result<()> {
+        self.store.words.writable()?;
+        let rounds = &self.rounds;
+        self.store.batch(keys, removed.len())?.in_order(removed, |digests, removed| {
+            with_words!(&self.store.words, |simd, words| {
+                rounds.key_by_key(
+                    simd,
+                    words,
+                    digests,
+                    removed,
+                    #[inline(always)]
+                    |digest| rounds.remove(simd, words, digest),
+                )
+            })
+        });
+        Ok(())
+    }
+
+    /// At least how often `key` was set and not removed: `u64::MAX` once its counters are full, or if it
+    /// belongs to another hash function.
+    #[inline]
+    pub fn count(&self, key: impl Key) -> u64 {
+        self.store.spec.hasher.digest(key.value()).map_or(u64::MAX, |digest| self.count_digest(digest))
+    }
+
+    fn count_digest(&self, digest: u64) -> u64 {
+        with_words!(&self.store.words, |simd, words| self.rounds.least_count(simd, words, digest))
+    }
+
+    /// [`Counting::count`] for each key.
+    pub fn count_many(&self, keys: &dyn Keys, counts: &mut [u64]) -> Result<()> {
+        let rounds = &self.rounds;
+        self.store.batch(keys, counts.len())?.read(&[&self.store.words], counts, |words, digests, counts| {
+            with_words!(words[0], |simd, words| {
+                rounds.key_by_key(
+                    simd,
+                    words,
+                    digests,
+                    counts,
+                    #[inline(always)]
+                    |digest| rounds.least_count(simd, words, digest),
+                )
+            })
+        });
+        Ok(())
+    }
+}

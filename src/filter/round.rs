@@ -1,0 +1,186 @@
+//! The layout of a filter: which block a key visits, and which cells it takes there.
+//!
+//! A block is one cache line, read as sixteen 32-bit words. Lane `i` is words `i` and `i + 8`, and a key takes
+//! at most one cell in each lane. A query therefore picks a half for each lane and checks one 256-bit vector.
+
+use fearless_simd::{i32x8, mask32x8, u32x8, u32x16};
+
+use crate::batch::{Scatter, no_answers, pipeline};
+use crate::cells;
+use crate::hash::{mix, reduce};
+use crate::simd::{
+    self, Bytes, LINE_WORDS, Line, Select, Simd, SimdBase, SimdCombine, SimdMask, SimdSplit, prefetch,
+};
+use crate::sizing::LANES;
+use crate::words::{Word, Words, with_words};
+
+/// Odd multipliers that draw eight positions from 32 bits of hash. Parquet's filter uses the same.
+pub(crate) const SALTS: [u32; 8] =
+    [0x47b6_137b, 0x4497_4d91, 0x8824_ad5b, 0xa2b7_289d, 0x7054_95c7, 0x2df1_424b, 0x9efc_4947, 0x5c6b_fb31];
+
+/// Any eight neighbours in row `lanes` have that many ones.
+static WINDOWS: [[u32; 16]; 8] = {
+    let mut windows = [[0; 16]; 8];
+    let mut at = 0;
+    while at < 8 * 16 {
+        windows[at / 16][at % 16] = (at % 8 < at / 16) as u32;
+        at += 1;
+    }
+    windows
+};
+
+pub(super) type Block<W> = [W; LINE_WORDS];
+
+/// One of a key's visits to a filter whose cells have `BITS` bits. Low rates take several.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Round<const BITS: u32> {
+    pub salt: u64,
+    pub blocks: u64,
+    pub lanes: u32,
+}
+
+/// A key's cells within a block.
+#[derive(Clone, Copy)]
+pub(super) struct Pattern<const BITS: u32> {
+    hash: u32,
+    lanes: u32,
+}
+
+impl<const BITS: u32> Pattern<BITS> {
+    /// For each lane: the lowest bit of the cell, or none if the lane is unused; and whether it is in the
+    /// lane's upper word.
+    #[inline(always)]
+    fn lanes<S: Simd>(self, simd: S) -> (u32x8<S>, mask32x8<S>) {
+        let used = match WINDOWS.get(self.lanes as usize) {
+            Some(window) => u32x8::from_slice(simd, &window[(self.hash >> 29) as usize..][..LANES as usize]),
+            None => u32x8::splat(simd, 1),
+        };
+        let spread = u32x8::load_array(simd, SALTS) * self.hash;
+        (used << ((spread >> 26) & (32 - BITS)), spread.bitcast::<i32x8<S>>().simd_lt(0))
+    }
+
+    #[inline(always)]
+    pub fn cells<S: Simd>(self, simd: S) -> Line<S> {
+        let (bits, upper) = self.lanes(simd);
+        let high = upper.select(bits, u32x8::splat(simd, 0));
+        (bits ^ high).combine(high).bitcast()
+    }
+
+    /// Whether none of the cells is zero.
+    #[inline(always)]
+    pub fn is_in<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
+        let (bits, upper) = self.lanes(simd);
+        let (low, high) = cells::occupied::<BITS, S>(W::get_line(simd, block)).bitcast::<u32x16<S>>().split();
+        (bits & !upper.select(high, low)).simd_eq(0).all_true()
+    }
+
+    /// Adds one to each cell, and returns whether none of them was zero.
+    #[inline(always)]
+    pub fn add_to<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
+        let cells = self.cells(simd);
+        let old = W::change_line(
+            simd,
+            block,
+            #[inline(always)]
+            |line| cells::increment::<BITS, S>(line, cells),
+        );
+        simd::is_zero(cells & !cells::occupied::<BITS, S>(old))
+    }
+}
+
+impl<const BITS: u32> Round<BITS> {
+    /// The index of the block that a hash picks, by its high bits, and the cells, by its low ones.
+    #[inline(always)]
+    fn split(self, hash: u64) -> (usize, Pattern<BITS>) {
+        (reduce(hash, self.blocks) as usize, Pattern { hash: hash as u32, lanes: self.lanes })
+    }
+
+    #[inline(always)]
+    pub fn locate(self, digest: u64) -> (usize, Pattern<BITS>) {
+        self.split(mix(digest, self.salt))
+    }
+
+    /// Runs `visit` on the block of each digest. `words` are those from `first_word` on.
+    #[inline(always)]
+    fn each<W, A>(
+        self,
+        simd: impl Simd,
+        (words, first_word): (&[W], usize),
+        digests: &[u64],
+        answers: &mut [A],
+        visit: impl Fn(Pattern<BITS>, &Block<W>) -> A,
+    ) {
+        let blocks = words.as_chunks().0;
+        let locate = std::convert::identity(
+            #[inline(always)]
+            |hash: u64, fetch: bool| {
+                let (block, pattern) = self.split(hash);
+                let block = &blocks[block - first_word / LINE_WORDS];
+                if fetch {
+                    prefetch(block);
+                }
+                (block, pattern.hash)
+            },
+        );
+        pipeline(
+            simd,
+            words.len(),
+            digests,
+            answers,
+            #[inline(always)]
+            |digest| mix(digest, self.salt),
+            locate,
+            #[inline(always)]
+            |(block, hash)| visit(Pattern { hash, lanes: self.lanes }, block),
+        );
+    }
+
+    pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
+        with_words!(words, |simd, words| {
+            self.each(
+                simd,
+                (words, 0),
+                digests,
+                found,
+                #[inline(always)]
+                |pattern, block| pattern.is_in(simd, block),
+            )
+        });
+    }
+
+    pub fn test_and_set_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
+        with_words!(words, |simd, words| {
+            self.each(
+                simd,
+                (words, 0),
+                digests,
+                found,
+                #[inline(always)]
+                |pattern, block| pattern.add_to(simd, block),
+            )
+        });
+    }
+}
+
+impl<const BITS: u32> Scatter for Round<BITS> {
+    #[inline(always)]
+    fn word(&self, digest: u64) -> usize {
+        self.locate(digest).0 * LINE_WORDS
+    }
+
+    fn write(&self, part: &Words, first_word: usize, digests: &[u64]) {
+        let round = *self;
+        with_words!(part, |simd, words| {
+            round.each(
+                simd,
+                (words, first_word),
+                digests,
+                &mut no_answers(digests.len()),
+                #[inline(always)]
+                |pattern, block| {
+                    pattern.add_to(simd, block);
+                },
+            )
+        });
+    }
+}

@@ -1,0 +1,210 @@
+//! From a key to a 64-bit digest, and from a digest to a position. All of it is part of the file format.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline};
+use siphasher::sip::SipHasher13;
+
+use crate::error::{Cause, Result, require};
+
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+const STIR: u64 = 0xd6e8_feb8_6659_fd93;
+const SHORT_LENGTHS: RangeInclusive<usize> = 4..=16;
+
+/// How keys become digests.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum HashFunction {
+    /// Fast, but whoever knows the seed can craft keys that collide.
+    #[default]
+    Fast,
+    /// SipHash-1-3 under a secret key, for keys that strangers choose.
+    Sip([u8; 16]),
+    /// None: the caller passes its own hashes, as [`KeyHash::caller`].
+    Caller,
+}
+
+impl fmt::Debug for HashFunction {
+    /// Leaves the secret out.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fast => "Fast",
+            Self::Sip(_) => "Sip(..)",
+            Self::Caller => "Caller",
+        })
+    }
+}
+
+/// A key that is already hashed, and by what. Structures with another hash function or seed refuse it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct KeyHash {
+    /// The hash.
+    pub value: u64,
+    /// Identifies the hash function and seed. 0 is none.
+    pub origin: u64,
+}
+
+impl KeyHash {
+    pub(crate) const CALLER: u64 = 1;
+
+    /// A hash that the caller computed. It is remixed, so a weak one works if it differs between keys.
+    pub fn caller(value: u64) -> Self {
+        Self { value, origin: Self::CALLER }
+    }
+}
+
+/// What a key is, whatever type it came in.
+#[derive(Clone, Copy, Debug)]
+pub enum KeyValue<'a> {
+    /// Any bytes; text is its UTF-8.
+    Bytes(&'a [u8]),
+    /// An integer, widened to 64 bits.
+    Integer(u64),
+    /// A key that is already hashed.
+    Hash(KeyHash),
+}
+
+/// A hash function and its seed, ready to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hasher {
+    function: HashFunction,
+    seed: u64,
+    salt: u64,
+    origin: u64,
+}
+
+impl Hasher {
+    pub(crate) fn new(function: HashFunction, seed: u64) -> Self {
+        let salt = RapidSecrets::seed_cpp(seed).seed;
+        // The top bit keeps these apart from "none" and "caller".
+        let origin = match function {
+            HashFunction::Fast => salt | 1 << 63,
+            HashFunction::Sip(key) => (sip(&key, b"bitsift origin") ^ salt) | 1 << 63,
+            HashFunction::Caller => KeyHash::CALLER,
+        };
+        Self { function, seed, salt, origin }
+    }
+
+    /// The hash function.
+    #[inline(always)]
+    pub fn function(&self) -> HashFunction {
+        self.function
+    }
+
+    /// The seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Hashes a key once, for any structure with the same function and seed.
+    #[inline]
+    pub fn hash(&self, key: KeyValue) -> Result<KeyHash> {
+        Ok(KeyHash { value: self.digest(key)?, origin: self.origin })
+    }
+
+    /// What [`mix`] is seeded with for a key's `round`th position.
+    pub(crate) fn salt(&self, round: u32) -> u64 {
+        self.salt.wrapping_add(GOLDEN.wrapping_mul(round.into()))
+    }
+
+    /// A copy that the compiler knows to use the fast function.
+    #[inline(always)]
+    pub(crate) fn assume_fast(&self) -> Self {
+        Self { function: HashFunction::Fast, ..*self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn accepts(&self, key: KeyValue) -> Result<()> {
+        let accepted = match key {
+            KeyValue::Hash(hash) => hash.origin == self.origin,
+            _ => self.function != HashFunction::Caller,
+        };
+        require(accepted, Cause::HashMismatch)
+    }
+
+    #[inline(always)]
+    pub(crate) fn digest(&self, key: KeyValue) -> Result<u64> {
+        self.accepts(key)?;
+        Ok(match (key, &self.function) {
+            (KeyValue::Hash(hash), _) => hash.value,
+            (KeyValue::Bytes(bytes), HashFunction::Sip(key)) => sip(key, bytes),
+            (KeyValue::Integer(integer), HashFunction::Sip(key)) => sip(key, &integer.to_le_bytes()),
+            (KeyValue::Bytes(bytes), _) if SHORT_LENGTHS.contains(&bytes.len()) => short(bytes, self.salt),
+            (KeyValue::Bytes(bytes), _) => crate::simd::outlined(|| rapid(bytes, self.salt)),
+            (KeyValue::Integer(integer), _) => integer,
+        })
+    }
+
+    /// Fills `digests` for the keys `key(0)`, `key(1)` and so on, which must be acceptable.
+    #[inline(always)]
+    pub fn digest_each<'a>(&self, digests: &mut [u64], key: impl Fn(usize) -> KeyValue<'a>) {
+        if self.function != HashFunction::Fast {
+            for (index, digest) in digests.iter_mut().enumerate() {
+                *digest = self.digest(key(index)).unwrap_or_default();
+            }
+            return;
+        }
+        // rapidhash branches every 16 bytes of length. Taking alike lengths together makes that predictable.
+        const GROUP: usize = u64::BITS as usize;
+        let fast = self.assume_fast();
+        for (group, digests) in digests.chunks_mut(GROUP).enumerate() {
+            let mut members_by_length = [0u64; 8];
+            for (index, digest) in digests.iter_mut().enumerate() {
+                match key(group * GROUP + index) {
+                    KeyValue::Bytes(bytes) if !SHORT_LENGTHS.contains(&bytes.len()) => {
+                        crate::simd::prefetch(bytes.as_ptr());
+                        members_by_length[(bytes.len().saturating_sub(1) / 16).min(7)] |= 1 << index;
+                    }
+                    other => *digest = fast.digest(other).unwrap_or_default(),
+                }
+            }
+            for mut members in members_by_length {
+                while members != 0 {
+                    let index = members.trailing_zeros() as usize;
+                    if let KeyValue::Bytes(bytes) = key(group * GROUP + index) {
+                        digests[index] = rapid(bytes, fast.salt);
+                    }
+                    members &= members - 1;
+                }
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn sip(key: &[u8; 16], bytes: &[u8]) -> u64 {
+    SipHasher13::new_with_key(key).hash(bytes)
+}
+
+#[inline(always)]
+fn rapid(bytes: &[u8], salt: u64) -> u64 {
+    rapidhash_v3_inline::<true, false, false>(bytes, &RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS })
+}
+
+/// For 4 to 16 bytes, the length of most words. rapidhash branches at 8 bytes, which real text mispredicts
+/// for a third of its keys; four overlapping reads cover all these lengths with no branch.
+#[inline(always)]
+fn short(bytes: &[u8], salt: u64) -> u64 {
+    let read = |at: usize| u64::from(bytemuck::pod_read_unaligned::<u32>(&bytes[at..][..4]));
+    let last = bytes.len() - 4;
+    let step = last.min(4);
+    let front = read(0) | read(step) << 32;
+    let back = read(last - step) | read(last) << 32;
+    let length = (bytes.len() as u64).wrapping_mul(GOLDEN);
+    let product = u128::from(front ^ STIR) * u128::from(back ^ salt ^ length);
+    (product >> 64) as u64 ^ product as u64
+}
+
+/// Spreads a digest, however regular, over 64 bits, one to one.
+#[inline(always)]
+pub(crate) fn mix(digest: u64, salt: u64) -> u64 {
+    let spread = (digest ^ salt).wrapping_mul(GOLDEN);
+    (spread ^ spread >> 32).wrapping_mul(STIR)
+}
+
+/// Scales a hash to `0..count`, by its high bits.
+#[inline(always)]
+pub(crate) fn reduce(hash: u64, count: u64) -> u64 {
+    ((u128::from(hash) * u128::from(count)) >> 64) as u64
+}

@@ -1,0 +1,168 @@
+//! Vector levels. A kernel is written once, over [`Line`], and [`dispatch!`] stamps it for each level.
+//!
+//! Everything that a kernel calls must be `#[inline(always)]`, closures too: only code that is inlined into
+//! the stamp is compiled with the level's instructions.
+#![allow(unsafe_code)]
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub(crate) use fearless_simd::prelude::*;
+
+/// One cache line: eight words.
+pub(crate) type Line<S> = fearless_simd::u64x8<S>;
+pub(crate) const LINE_WORDS: usize = 8;
+pub(crate) const LINE_BITS: u64 = 512;
+
+/// A set of vector instructions that this CPU has. Every level gives the same bits and answers.
+#[derive(Clone, Copy, Debug)]
+pub struct Level(pub(crate) Token);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Token {
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Portable(fearless_simd::Sse2),
+    #[cfg(target_arch = "aarch64")]
+    Portable(fearless_simd::Neon),
+}
+
+impl Level {
+    /// The levels that this CPU has, slowest first.
+    pub fn available() -> impl Iterator<Item = Level> {
+        let cpu = fearless_simd::Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let tokens = [
+            cpu.as_sse2().map(Token::Portable),
+            cpu.as_avx2().map(Token::Avx2),
+            cpu.as_avx512().map(Token::Avx512),
+        ];
+        #[cfg(target_arch = "aarch64")]
+        let tokens = [cpu.as_neon().map(Token::Portable)];
+        tokens.into_iter().flatten().map(Level)
+    }
+
+    /// The level that the environment variable `BITSIFT_SIMD` names, if this CPU has it, or else the fastest.
+    pub fn chosen() -> Level {
+        static CHOSEN: OnceLock<Level> = OnceLock::new();
+        *CHOSEN.get_or_init(|| {
+            // SAFETY: the name is a C string. Unlike `std::env`, this cannot abort for lack of memory.
+            let wanted = unsafe { libc::getenv(c"BITSIFT_SIMD".as_ptr()) };
+            // SAFETY: `getenv` returns NULL or a C string.
+            let wanted = (!wanted.is_null()).then(|| unsafe { CStr::from_ptr(wanted) });
+            Self::available()
+                .max_by_key(|level| wanted == Some(level.name()))
+                .expect("the portable level is part of the target")
+        })
+    }
+
+    /// `portable` (SSE2 or NEON), `avx2` or `avx512`.
+    pub fn name(self) -> &'static CStr {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(_) => c"avx2",
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(_) => c"avx512",
+            Token::Portable(_) => c"portable",
+        }
+    }
+}
+
+/// Evaluates `$kernel`, compiled for `$level`, with `$simd` bound to the level's token.
+macro_rules! dispatch {
+    ($level:expr, |$simd:ident| $kernel:expr) => {
+        match $level.0 {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx2($simd) => $crate::simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                move || $kernel,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512($simd) => $crate::simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                move || $kernel,
+            ),
+            $crate::simd::Token::Portable($simd) => $crate::simd::outlined(
+                #[inline(always)]
+                move || $kernel,
+            ),
+        }
+    };
+}
+pub(crate) use dispatch;
+
+/// Keeps `work`, and the registers that it saves, out of its caller.
+#[inline(never)]
+pub(crate) fn outlined<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+/// Whether the level multiplies, counts and compresses 64-bit lanes in one instruction. Known when compiling.
+#[inline(always)]
+pub(crate) fn is_avx512(simd: impl Simd) -> bool {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn is_zero<S: Simd>(line: Line<S>) -> bool {
+    let (low, high) = line.split();
+    (low | high).simd_eq(0).all_true()
+}
+
+/// Starts to fetch the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 CPU has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast())
+    };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags))
+    };
+}
+
+/// Reads a line that other threads may be writing: each word is read whole, in no set order.
+#[inline(always)]
+pub(crate) fn load_shared<S: Simd>(simd: S, line: &[AtomicU64; LINE_WORDS]) -> Line<S> {
+    #[cfg(target_arch = "x86_64")]
+    if simd.level().as_avx2().is_some() {
+        use std::arch::x86_64::__m256i;
+
+        // In Rust a vector load must not race with a write. In assembly it acts as relaxed loads of its words.
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn load(line: &[AtomicU64; LINE_WORDS]) -> [__m256i; 2] {
+            let (low, high);
+            // SAFETY: reads only `line`. The words are aligned, so none is split between accesses.
+            unsafe {
+                std::arch::asm!(
+                    "vmovdqu {low}, [{line}]",
+                    "vmovdqu {high}, [{line} + 32]",
+                    line = in(reg) line, low = out(ymm_reg) low, high = out(ymm_reg) high,
+                    options(readonly, nostack, preserves_flags),
+                );
+            }
+            [low, high]
+        }
+        // SAFETY: the token proves that the CPU has AVX2.
+        return Line::load_array(simd, bytemuck::cast(unsafe { load(line) }));
+    }
+    Line::from_fn(
+        simd,
+        #[inline(always)]
+        |word| line[word].load(Relaxed),
+    )
+}

@@ -1,0 +1,116 @@
+//! The two ways to touch a word: plainly, or atomically. Every kernel is generic over them.
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use crate::simd::{self, LINE_WORDS, Line, Simd, SimdBase, SimdMask};
+
+pub(crate) trait Word: Sized {
+    fn get(&self) -> u64;
+
+    /// Replaces the word by `change` of it, and returns what it was.
+    fn change(&self, change: impl Fn(u64) -> u64) -> u64;
+
+    fn get_line<S: Simd>(simd: S, line: &[Self; LINE_WORDS]) -> Line<S>;
+
+    /// [`Word::change`] on each word of a line. `change` must treat the words independently.
+    fn change_line<S: Simd>(
+        simd: S,
+        line: &[Self; LINE_WORDS],
+        change: impl Fn(Line<S>) -> Line<S>,
+    ) -> Line<S>;
+
+    /// Changes this word as `change` would change word `lane` of a line.
+    #[inline(always)]
+    fn change_as_lane<S: Simd>(&self, simd: S, lane: usize, change: &impl Fn(Line<S>) -> Line<S>) -> u64 {
+        self.change(
+            #[inline(always)]
+            |word| change(Line::splat(simd, word))[lane],
+        )
+    }
+}
+
+/// Cells rather than `&mut`, so that both operands of a call may be the same words.
+impl Word for Cell<u64> {
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        Cell::get(self)
+    }
+
+    #[inline(always)]
+    fn change(&self, change: impl Fn(u64) -> u64) -> u64 {
+        self.replace(change(self.get()))
+    }
+
+    #[inline(always)]
+    fn get_line<S: Simd>(simd: S, line: &[Self; LINE_WORDS]) -> Line<S> {
+        Line::load_array(simd, as_one_cell(line).get())
+    }
+
+    #[inline(always)]
+    fn change_line<S: Simd>(
+        simd: S,
+        line: &[Self; LINE_WORDS],
+        change: impl Fn(Line<S>) -> Line<S>,
+    ) -> Line<S> {
+        let old = Self::get_line(simd, line);
+        as_one_cell(line).set(change(old).to_array());
+        old
+    }
+}
+
+#[inline(always)]
+fn as_one_cell(line: &[Cell<u64>; LINE_WORDS]) -> &Cell<[u64; LINE_WORDS]> {
+    // SAFETY: a `Cell` has the layout of its content, and both types allow the same accesses.
+    unsafe { &*line.as_ptr().cast() }
+}
+
+/// Reads are relaxed, the only order that Rust allows on read-only pages. A write that would change nothing
+/// is skipped, which keeps the line shared between cores.
+impl Word for AtomicU64 {
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        self.load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn change(&self, change: impl Fn(u64) -> u64) -> u64 {
+        let mut old = self.load(Acquire);
+        loop {
+            let new = change(old);
+            if new == old {
+                return old;
+            }
+            match self.compare_exchange_weak(old, new, AcqRel, Acquire) {
+                Ok(_) => return old,
+                Err(current) => old = current,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn get_line<S: Simd>(simd: S, line: &[Self; LINE_WORDS]) -> Line<S> {
+        simd::load_shared(simd, line)
+    }
+
+    #[inline(always)]
+    fn change_line<S: Simd>(
+        simd: S,
+        line: &[Self; LINE_WORDS],
+        change: impl Fn(Line<S>) -> Line<S>,
+    ) -> Line<S> {
+        let seen = Self::get_line(simd, line);
+        let wanted = change(seen);
+        let mut changed = seen.simd_ne(wanted).to_bitmask();
+        let (mut old, new) = (seen.to_array(), wanted.to_array());
+        while changed != 0 {
+            let lane = changed.trailing_zeros() as usize % LINE_WORDS;
+            if line[lane].compare_exchange(old[lane], new[lane], AcqRel, Relaxed).is_err() {
+                old[lane] = line[lane].change_as_lane(simd, lane, &change);
+            }
+            changed &= changed - 1;
+        }
+        Line::load_array(simd, old)
+    }
+}
