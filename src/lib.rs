@@ -27,6 +27,8 @@ mod bulk;
 mod cells;
 mod direct;
 mod error;
+#[cfg(feature = "capi")]
+mod ffi;
 mod filter;
 mod format;
 mod hash;

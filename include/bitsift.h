@@ -1,0 +1,1418 @@
+// bitsift: bitmaps, two-bit tallies and Bloom filters. Valid as C99 and as C++.
+// Generated from src/ffi by `make header`.
+//
+// OWNERSHIP. A call with an `out` handle gives the caller a handle to pass to its _free. Every other pointer is
+// borrowed for the call only, unless its description says otherwise. Arrays that a call writes must not overlap its
+// other arguments.
+//
+// ERRORS. Whatever can fail returns a bitsift_status: BITSIFT_OK, or one of the BITSIFT_ERROR_ constants. A failed
+// call changes nothing and sets an `out` handle to NULL. "Fails:" lists a call's own causes, without their prefix.
+// Beyond those, any call may fail with NULL, MISALIGNED or TOO_LARGE for a bad pointer or length; any writer with
+// READ_ONLY; and any call that takes options with BAD_OPTIONS, UNSUPPORTED or NO_MEMORY. After IO, errno says why.
+// A query that returns a plain value is defined for every input, and errs on the safe side: a filter that cannot
+// answer says "maybe". (NULL, 0) is the empty key or array. No input aborts the program.
+//
+// THREADS. Each call on a handle is marked as one of these:
+//   Reader.     May run beside any number of other readers.
+//   Writer.     Must be the only call on the handle, unless that is concurrent or mapped. Then writers and readers
+//               may all run at once, without locks, and each word changes atomically.
+//   Exclusive.  Must be the only call on the handle.
+// A second, const handle is only read. Calls without a handle are safe anywhere. There is no global state to set
+// up, and nothing that breaks after fork.
+//
+// KEYS. A key is bytes or an integer. Text is its UTF-8 bytes, with no terminator. Any integer is its value widened
+// to 64 bits, so -5 is (uint64_t)-5. For a float, see bitsift_float_key. A key set from one language is found
+// from all.
+//
+// FILES. Every handle has _save, _load and _map, and the same for buffers. Whatever opens data fails with IO,
+// NOT_BITSIFT, TRUNCATED, CORRUPT, WRONG_STRUCTURE, NEWER_VERSION, FILE_MISMATCH or NEEDS_RECOVERY: "the file errors".
+
+#ifndef BITSIFT_H
+#define BITSIFT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BITSIFT_VERSION "0.1.0"
+#define BITSIFT_VERSION_MAJOR 0
+#define BITSIFT_VERSION_MINOR 1
+#define BITSIFT_VERSION_PATCH 0
+
+// Saves a jump on every call into the shared library.
+#if defined(__GNUC__) && !defined(__clang__)
+#define BITSIFT_API __attribute__((noplt))
+#else
+#define BITSIFT_API
+#endif
+
+// A batch whose `data` is an array of bitsift_key.
+#define BITSIFT_BATCH_KEYS 1
+
+// A batch whose `data` is an array of uint64_t or of int64_t.
+#define BITSIFT_BATCH_U64 2
+
+// A batch whose `data` is an array of uint32_t.
+#define BITSIFT_BATCH_U32 3
+
+// A batch whose `data` is an array of int32_t.
+#define BITSIFT_BATCH_I32 4
+
+// A batch whose `data` is an array of float.
+#define BITSIFT_BATCH_F32 5
+
+// A batch whose `data` is an array of double.
+#define BITSIFT_BATCH_F64 6
+
+// A batch whose `data` is keys of `width` bytes each, end to end.
+#define BITSIFT_BATCH_RECORDS 7
+
+// A batch laid out as Arrow's strings: key i is the bytes of `data` from offsets[i] up to offsets[i + 1], which
+// are int32_t.
+#define BITSIFT_BATCH_OFFSETS32 8
+
+// The same with int64_t offsets, as Arrow's large strings.
+#define BITSIFT_BATCH_OFFSETS64 9
+
+// A batch whose `data` is an array of bitsift_hash.
+#define BITSIFT_BATCH_HASHES 10
+
+// A batch whose `data` is an array of uint64_t hashes that the caller computed.
+#define BITSIFT_BATCH_CALLER_HASHES 11
+
+// What a search returns if it finds nothing.
+#define BITSIFT_NONE 18446744073709551615ull
+
+// The alignment that the option `memory` must have.
+#define BITSIFT_ALIGNMENT 64
+
+// The `origin` of a bitsift_hash that the caller computed, for a structure made with `caller_hashes`.
+#define BITSIFT_CALLER_HASH 1
+
+// Maps a file for queries only. They see what writers add later.
+#define BITSIFT_MAP_READ 0
+
+// Maps a file for writing too, shared with any number of threads and processes. A process that is killed loses
+// nothing whose call had returned.
+#define BITSIFT_MAP_WRITE 1
+
+// Bit 0 is the least significant bit of byte 0, as in Arrow.
+#define BITSIFT_LSB_FIRST 0
+
+// Bit 0 is the most significant bit of byte 0, as in Redis and in NumPy's packbits.
+#define BITSIFT_MSB_FIRST 1
+
+// Why a call failed.
+typedef enum bitsift_error {
+    // A pointer that is needed is NULL.
+    BITSIFT_ERROR_NULL = 1,
+    // Memory ran out.
+    BITSIFT_ERROR_NO_MEMORY = 2,
+    // The structure would be over 2^42 bits, or an array is longer than memory can be.
+    BITSIFT_ERROR_TOO_LARGE = 3,
+    // A filter or hashed tally was asked for with no keys, bits or cells.
+    BITSIFT_ERROR_ZERO_SIZE = 4,
+    // A rate or relative error is not strictly between 0 and 1.
+    BITSIFT_ERROR_BAD_RATE = 5,
+    // The rate is too low for this many keys: their 64-bit hashes alone collide more often.
+    BITSIFT_ERROR_RATE_UNREACHABLE = 6,
+    // k is not between 1 and 64.
+    BITSIFT_ERROR_BAD_K = 7,
+    // A mode, kind, order or state is none of its constants.
+    BITSIFT_ERROR_BAD_CONSTANT = 8,
+    // The options contradict each other, or their reserved bytes are not zero.
+    BITSIFT_ERROR_BAD_OPTIONS = 9,
+    // This structure, or this way to make it, lacks an option or mode that was asked for.
+    BITSIFT_ERROR_UNSUPPORTED = 10,
+    // An index or range lies outside the structure.
+    BITSIFT_ERROR_OUT_OF_RANGE = 11,
+    // Offsets are negative, fall, or reach past their data.
+    BITSIFT_ERROR_BAD_OFFSETS = 12,
+    // A pointer is not aligned as its type or its documentation requires.
+    BITSIFT_ERROR_MISALIGNED = 13,
+    // A buffer is too small.
+    BITSIFT_ERROR_BUFFER_TOO_SMALL = 14,
+    // The operands differ in size or in k.
+    BITSIFT_ERROR_SIZE_MISMATCH = 15,
+    // A key, hash or operand belongs to another hash function or seed.
+    BITSIFT_ERROR_HASH_MISMATCH = 16,
+    // An index call on a hashed tally, or a key call on an indexed one.
+    BITSIFT_ERROR_WRONG_TALLY = 17,
+    // The handle is read-only.
+    BITSIFT_ERROR_READ_ONLY = 18,
+    // The key to remove is certainly absent.
+    BITSIFT_ERROR_ABSENT = 19,
+    // No bit or cell is left empty, so there is none to claim and nothing to estimate from.
+    BITSIFT_ERROR_SATURATED = 20,
+    // The operating system refused: `errno` says why.
+    BITSIFT_ERROR_IO = 21,
+    // The data does not start as a bitsift file does.
+    BITSIFT_ERROR_NOT_BITSIFT = 22,
+    // The data is cut short.
+    BITSIFT_ERROR_TRUNCATED = 23,
+    // The data was altered.
+    BITSIFT_ERROR_CORRUPT = 24,
+    // The data holds another structure.
+    BITSIFT_ERROR_WRONG_STRUCTURE = 25,
+    // The data is in a newer format than this library reads.
+    BITSIFT_ERROR_NEWER_VERSION = 26,
+    // The file is not what the options or sizes describe.
+    BITSIFT_ERROR_FILE_MISMATCH = 27,
+    // The machine stopped while the file was mapped for writing: see the option `recover`.
+    BITSIFT_ERROR_NEEDS_RECOVERY = 28,
+    // The file is mapped for writing, and a save over it would lose those writes.
+    BITSIFT_ERROR_BUSY = 29,
+    // The data is not a Parquet split-block filter with XXH64 and no compression.
+    BITSIFT_ERROR_NOT_PARQUET = 30,
+    // A fault in bitsift. Please report it.
+    BITSIFT_ERROR_INTERNAL = 31,
+} bitsift_error;
+
+// One bit per integer: an exact set of the integers below its length.
+//
+// Bit i is bit i % 64 of word i / 64, which is the layout of Arrow's validity bitmaps. Any bits of the last word
+// past the length are ignored and left alone. A range runs from `begin` up to, but not including, `end`. Two
+// operands must have the same length, and may be the same handle. Queries take NULL for a bitmap of no bits.
+typedef struct bitsift_bitmap bitsift_bitmap;
+
+// A Bloom filter: says that a key is certainly absent, or maybe present.
+typedef struct bitsift_bloom bitsift_bloom;
+
+// A Bloom filter with four-bit counters in place of bits, so that keys can be removed.
+//
+// REMOVE ONLY KEYS THAT WERE SET, and no more often than they were set. Any other key that happens to test as
+// present takes its counts from keys that are, and those may then be reported absent. A counter that reaches 15
+// stays there, so valid removals never lose a key.
+typedef struct bitsift_counting bitsift_counting;
+
+// A Bloom filter for an unknown number of keys: a chain of stages, each twice the size of the last. Repeated keys
+// do not make it grow, and if it cannot grow the call fails and changes nothing.
+//
+// It has no union or intersection: stage by stage, those would break the rate or drop keys. It lacks the options
+// `concurrent`, `path` and `memory`.
+typedef struct bitsift_growing bitsift_growing;
+
+// Parquet's split-block Bloom filter, as it lies in a column chunk.
+//
+// It keeps Parquet's own encoding of values, in which the physical type matters: use _i32 for INT32 and the
+// smaller integers that widen to it, _i64, _f32 and _f64 for INT64, FLOAT and DOUBLE, and bytes for the byte
+// arrays and INT96. In a batch, the element type is the physical type.
+typedef struct bitsift_parquet bitsift_parquet;
+
+// Two bits per cell, for never, once, twice, or more: a cell sticks at 3. It is either indexed and exact, or
+// hashed, to estimate how many distinct keys came and how many of them once. A call of the other sort fails with
+// WRONG_TALLY.
+typedef struct bitsift_tally bitsift_tally;
+
+// BITSIFT_OK, or one of the BITSIFT_ERROR_ constants.
+typedef int32_t bitsift_status;
+
+// Keys in any of the forms above, used in place. Leave the fields that the form lacks at zero.
+//
+// A call that takes a batch can fail with BAD_CONSTANT, BAD_OFFSETS and HASH_MISMATCH: "the batch errors".
+typedef struct bitsift_batch {
+    // One of the BITSIFT_BATCH_ constants.
+    uint32_t kind;
+    // How many keys there are, nulls included.
+    size_t count;
+    // The keys.
+    const void *data;
+    // The bytes in a record.
+    size_t width;
+    // `count` + 1 offsets that never fall.
+    const void *offsets;
+    // NULL, or an Arrow validity bitmap: key i is null if bit `validity_offset` + i, least significant first, is
+    // clear. A null is no key: writes skip it, and its answer is false or 0.
+    const uint8_t *validity;
+    // The bit of `validity` that belongs to key 0.
+    size_t validity_offset;
+} bitsift_batch;
+
+// How to make or open a structure. NULL or all zeros means the defaults. Flags are 0 or 1.
+//
+// An option that the structure or call lacks is UNSUPPORTED, and one that contradicts the file being opened is
+// FILE_MISMATCH. Only `seed`, `siphash_key` and `caller_hashes` are saved; left at zero, they take the file's.
+typedef struct bitsift_options {
+    // Varies the hash. Only structures with the same seed can be merged.
+    uint64_t seed;
+    // 16 secret bytes, which are copied. Keys then take SipHash-1-3: slower, but strangers cannot craft keys that
+    // collide. A new file that holds the secret is readable by its owner alone.
+    const uint8_t *siphash_key;
+    // For _create: live in this file, mapped for writing, and create it if it is missing. Processes may race to do
+    // so. An existing file must come from the same arguments. The call can then fail with the file errors too.
+    const char *path;
+    // For _create: keep the cells here, not on the heap. It must be aligned to BITSIFT_ALIGNMENT, hold _bytes_needed
+    // (or else BUFFER_TOO_SMALL), and outlive the handle. It is zeroed unless `adopt_memory` is set.
+    void *memory;
+    // The bytes at `memory`.
+    size_t memory_size;
+    // How many threads, up to 256, may share a batch of 131,072 or more items that sets, adds or queries. Results
+    // are the same as on one, and the threads end with the call. 0 and 1 mean only the caller's.
+    uint32_t threads;
+    // Lets writers and readers run at once, without locks. A mapping always does.
+    uint8_t concurrent;
+    // Takes only the caller's own hashes, as bitsift_hash. Key calls then fail with HASH_MISMATCH, or say "maybe".
+    uint8_t caller_hashes;
+    // Keeps what `memory` holds: the cells of a structure that was made with the same arguments.
+    uint8_t adopt_memory;
+    // Opens a file that was mapped for writing when its machine stopped. Anything added after its watermark was set
+    // may be missing, and must be added again.
+    uint8_t recover;
+    // Maps a file without reading it through to compare its checksum.
+    uint8_t skip_checksum;
+    // Must be zero.
+    uint8_t reserved[79];
+} bitsift_options;
+
+// For inline access to single bits, through bitsift_view_test, _set, _reset and _flip at the end of this file. It
+// owns nothing, and is valid until its bitmap is resized or freed.
+typedef struct bitsift_view {
+    // The bitmap's words.
+    uint64_t *words;
+    // Bits below this may be read from `words`. It is 0 if the bitmap is concurrent or mapped.
+    uint64_t read_limit;
+    // Bits below this may be written to `words`. It is 0 then too, and if the bitmap is read-only.
+    uint64_t write_limit;
+    // For all other bits.
+    struct bitsift_bitmap *bitmap;
+} bitsift_view;
+
+// A key that is already hashed, and by what. Structures with another hash function or seed refuse it.
+typedef struct bitsift_hash {
+    // The hash.
+    uint64_t value;
+    // Identifies the hash function and seed. 0 is none.
+    uint64_t origin;
+} bitsift_hash;
+
+// A key of `len` bytes.
+typedef struct bitsift_key {
+    // May be NULL if `len` is 0.
+    const void *data;
+    // In bytes.
+    size_t len;
+} bitsift_key;
+
+// A filter's figures as they are now.
+typedef struct bitsift_stats {
+    // The bits of memory that the cells take.
+    uint64_t bits;
+    // The keys that it was sized for. If it was made from bits and k, those that fill half of it.
+    uint64_t capacity;
+    // The rate that it was sized for, or 0 if it was made from bits and k.
+    double promised_rate;
+    // The share of cells that are not empty.
+    double fill;
+    // About how many distinct keys it holds. Infinite if it is saturated.
+    double estimated_keys;
+    // The chance that a key which was never set tests as present.
+    double fp_rate;
+    // How many cells a key takes.
+    uint32_t k;
+    // Whether it holds more keys than `capacity`, by more than the estimate can err.
+    bool past_capacity;
+    // Whether no cell is empty, so that every key tests as present.
+    bool saturated;
+} bitsift_stats;
+
+// What a hashed tally says of the keys that it was given.
+typedef struct bitsift_estimate {
+    // How many different keys came.
+    double distinct;
+    // The standard error of `distinct`.
+    double distinct_error;
+    // How many keys came exactly once.
+    double once;
+    // The standard error of `once`.
+    double once_error;
+} bitsift_estimate;
+
+// The call succeeded.
+#define BITSIFT_OK 0
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// A short, static description of `status`, or "unknown".
+BITSIFT_API const char *bitsift_status_message(bitsift_status status);
+
+// The BITSIFT_VERSION of the library that is running, as a static string.
+BITSIFT_API const char *bitsift_version(void);
+
+// The vector level in use, as a static string: "portable", "avx2" or "avx512". It is the fastest that the CPU has,
+// unless the environment variable BITSIFT_SIMD names another that it has. All give the same bits and answers.
+BITSIFT_API const char *bitsift_simd_level(void);
+
+// The integer key of a float: the integer that it equals, or else its bits, with one value for all NaNs.
+BITSIFT_API uint64_t bitsift_float_key(double value);
+
+// The textbook false-positive rate of m bits with n keys: (1 - e^(-kn/m))^k. A real filter's is a little higher.
+BITSIFT_API double bitsift_textbook_rate(uint64_t bits, uint64_t keys, uint32_t k);
+
+// The textbook's best k for m bits and n keys: (m/n) ln 2, not rounded. No keys count as one.
+BITSIFT_API double bitsift_textbook_k(uint64_t bits, uint64_t keys);
+
+// Makes the smallest filter, a power of two up to the 128 MiB that Arrow reads, whose rate is at most `fp_rate`
+// with `distinct_values`. Fails: ZERO_SIZE, BAD_RATE, TOO_LARGE, NO_MEMORY.
+BITSIFT_API
+bitsift_status bitsift_parquet_create(uint64_t distinct_values,
+                                      double fp_rate,
+                                      struct bitsift_parquet **out);
+
+// Makes a filter of `size` bytes without its header, rounded up to a multiple of 32, and below 2 GiB. Fails:
+// ZERO_SIZE, TOO_LARGE, NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_parquet_create_with_bytes(size_t size, struct bitsift_parquet **out);
+
+// Copies the filter, header first, at the start of `data`. Any bytes after it are ignored. Fails: NOT_PARQUET,
+// TRUNCATED, NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_parquet_from_bytes(const void *data, size_t len, struct bitsift_parquet **out);
+
+// Frees the handle, if not NULL. Exclusive.
+BITSIFT_API void bitsift_parquet_free(struct bitsift_parquet *filter);
+
+// The bytes that _to_bytes writes, or 0 for NULL. Reader.
+BITSIFT_API size_t bitsift_parquet_size(const struct bitsift_parquet *filter);
+
+// Writes the filter, header first, to the start of `buffer`. Reader. Fails: BUFFER_TOO_SMALL.
+BITSIFT_API bitsift_status bitsift_parquet_to_bytes(const struct bitsift_parquet *filter, void *buffer, size_t size);
+
+// Adds a value of `len` bytes. Exclusive.
+BITSIFT_API bitsift_status bitsift_parquet_set(struct bitsift_parquet *filter, const void *value, size_t len);
+
+// Adds an INT32. Exclusive.
+BITSIFT_API bitsift_status bitsift_parquet_set_i32(struct bitsift_parquet *filter, int32_t value);
+
+// Adds an INT64. Exclusive.
+BITSIFT_API bitsift_status bitsift_parquet_set_i64(struct bitsift_parquet *filter, int64_t value);
+
+// Adds a FLOAT. Exclusive.
+BITSIFT_API bitsift_status bitsift_parquet_set_f32(struct bitsift_parquet *filter, float value);
+
+// Adds a DOUBLE. Exclusive.
+BITSIFT_API bitsift_status bitsift_parquet_set_f64(struct bitsift_parquet *filter, double value);
+
+// False if the value is certainly absent. True if it may be present, or if there is no telling. Reader.
+BITSIFT_API bool bitsift_parquet_test(const struct bitsift_parquet *filter, const void *value, size_t len);
+
+// The same for an INT32. Reader.
+BITSIFT_API bool bitsift_parquet_test_i32(const struct bitsift_parquet *filter, int32_t value);
+
+// The same for an INT64. Reader.
+BITSIFT_API bool bitsift_parquet_test_i64(const struct bitsift_parquet *filter, int64_t value);
+
+// The same for a FLOAT. A zero is tried with both signs, and a NaN may always be present. Reader.
+BITSIFT_API bool bitsift_parquet_test_f32(const struct bitsift_parquet *filter, float value);
+
+// The same for a DOUBLE. A zero is tried with both signs, and a NaN may always be present. Reader.
+BITSIFT_API bool bitsift_parquet_test_f64(const struct bitsift_parquet *filter, double value);
+
+// Adds each value of a batch. Exclusive. Fails: the batch errors.
+BITSIFT_API bitsift_status bitsift_parquet_set_batch(struct bitsift_parquet *filter, const struct bitsift_batch *batch);
+
+// Tests each value of a batch into `found`, which a failure fills with true. Reader. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_parquet_test_batch(const struct bitsift_parquet *filter,
+                                          const struct bitsift_batch *batch,
+                                          bool *found);
+
+// Makes a bitmap of `bits` clear bits, which may be none. Fails: TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_bitmap_create(uint64_t bits,
+                                     const struct bitsift_options *options,
+                                     struct bitsift_bitmap **out);
+
+// Makes a bitmap of the first `bits` bits of the caller's `words`, as they are, with no copy. The words must
+// outlive the handle. Fails: TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_bitmap_wrap(uint64_t *words,
+                                   uint64_t bits,
+                                   const struct bitsift_options *options,
+                                   struct bitsift_bitmap **out);
+
+// The same, read-only.
+BITSIFT_API
+bitsift_status bitsift_bitmap_wrap_const(const uint64_t *words,
+                                         uint64_t bits,
+                                         const struct bitsift_options *options,
+                                         struct bitsift_bitmap **out);
+
+// The bytes that `bits` bits take. Fails: TOO_LARGE.
+BITSIFT_API bitsift_status bitsift_bitmap_bytes_needed(uint64_t bits, uint64_t *out);
+
+// Makes a writable copy on the heap, with the same `concurrent` and `threads`. Reader. Fails: NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_bitmap_clone(const struct bitsift_bitmap *bitmap, struct bitsift_bitmap **out);
+
+// Frees the handle, if not NULL. A file's last writer also flushes it and restores its checksum. Exclusive.
+BITSIFT_API void bitsift_bitmap_free(struct bitsift_bitmap *bitmap);
+
+// Whether both have the same length and bits. False if either is NULL. Reader.
+BITSIFT_API bool bitsift_bitmap_equal(const struct bitsift_bitmap *bitmap, const struct bitsift_bitmap *other);
+
+// The length. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_bits(const struct bitsift_bitmap *bitmap);
+
+// Changes the length, and gives new bits `value`. Growing bit by bit takes amortised constant time. Views and
+// words taken before become invalid. Exclusive. Fails: TOO_LARGE, NO_MEMORY; UNSUPPORTED if mapped or in the
+// caller's memory.
+BITSIFT_API bitsift_status bitsift_bitmap_resize(struct bitsift_bitmap *bitmap, uint64_t bits, bool value);
+
+// The bitmap's words, valid until it is resized or freed, or NULL for NULL. Reading them is a reader that never
+// runs beside a writer.
+BITSIFT_API const uint64_t *bitsift_bitmap_words(const struct bitsift_bitmap *bitmap);
+
+// A view for inline access. Reader.
+BITSIFT_API struct bitsift_view bitsift_bitmap_view(struct bitsift_bitmap *bitmap);
+
+// Whether a bit is set. A bit out of range is not. Reader.
+BITSIFT_API bool bitsift_bitmap_test(const struct bitsift_bitmap *bitmap, uint64_t index);
+
+// Sets a bit. Writer. Fails: OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_set(struct bitsift_bitmap *bitmap, uint64_t index);
+
+// Clears a bit. Writer. Fails: OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_reset(struct bitsift_bitmap *bitmap, uint64_t index);
+
+// Flips a bit. Writer. Fails: OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_flip(struct bitsift_bitmap *bitmap, uint64_t index);
+
+// Sets a bit, and stores whether it was set before. Of threads that race, exactly one gets false. Writer. Fails:
+// OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_test_and_set(struct bitsift_bitmap *bitmap, uint64_t index, bool *was_set);
+
+// Sets the first clear bit at or after `from`, and stores its index. No two threads get the same bit. Writer.
+// Fails: SATURATED if there is none.
+BITSIFT_API bitsift_status bitsift_bitmap_claim(struct bitsift_bitmap *bitmap, uint64_t from, uint64_t *index);
+
+// Sets the bit at each index. Writer. Fails: OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_set_many(struct bitsift_bitmap *bitmap, const uint64_t *indices, size_t n);
+
+// Tests the bit at each index into `found`, which a failure fills with true. Reader.
+BITSIFT_API
+bitsift_status bitsift_bitmap_test_many(const struct bitsift_bitmap *bitmap,
+                                        const uint64_t *indices,
+                                        size_t n,
+                                        bool *found);
+
+// Sets a range. Writer. Fails: OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_set_range(struct bitsift_bitmap *bitmap, uint64_t begin, uint64_t end);
+
+// Clears a range. Writer. Fails: OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_reset_range(struct bitsift_bitmap *bitmap, uint64_t begin, uint64_t end);
+
+// Flips a range. Writer. Fails: OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_bitmap_flip_range(struct bitsift_bitmap *bitmap, uint64_t begin, uint64_t end);
+
+// Sets every bit. Writer.
+BITSIFT_API bitsift_status bitsift_bitmap_set_all(struct bitsift_bitmap *bitmap);
+
+// Clears every bit, and zeroes the watermark. Writer.
+BITSIFT_API bitsift_status bitsift_bitmap_reset_all(struct bitsift_bitmap *bitmap);
+
+// Flips every bit: logical not. Writer.
+BITSIFT_API bitsift_status bitsift_bitmap_flip_all(struct bitsift_bitmap *bitmap);
+
+// How many bits are set. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_count(const struct bitsift_bitmap *bitmap);
+
+// How many bits of a range are set. Bits out of range are not. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_count_range(const struct bitsift_bitmap *bitmap, uint64_t begin, uint64_t end);
+
+// Whether some bit is set. Reader.
+BITSIFT_API bool bitsift_bitmap_any(const struct bitsift_bitmap *bitmap);
+
+// Whether no bit is set. Reader.
+BITSIFT_API bool bitsift_bitmap_none(const struct bitsift_bitmap *bitmap);
+
+// Whether no bit is clear. Reader.
+BITSIFT_API bool bitsift_bitmap_all(const struct bitsift_bitmap *bitmap);
+
+// The first set bit at or after `from`, or BITSIFT_NONE. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_next_set(const struct bitsift_bitmap *bitmap, uint64_t from);
+
+// The first clear bit at or after `from`, or BITSIFT_NONE. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_next_clear(const struct bitsift_bitmap *bitmap, uint64_t from);
+
+// The last set bit at or before `from`, or BITSIFT_NONE. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_prev_set(const struct bitsift_bitmap *bitmap, uint64_t from);
+
+// The last clear bit at or before `from`, or BITSIFT_NONE. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_prev_clear(const struct bitsift_bitmap *bitmap, uint64_t from);
+
+// Where the first run of `length` clear bits starts, at or after `from`, or BITSIFT_NONE. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_next_clear_run(const struct bitsift_bitmap *bitmap, uint64_t from, uint64_t length);
+
+// How many bits before `index` are set. Takes time in proportion to `index`. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_rank(const struct bitsift_bitmap *bitmap, uint64_t index);
+
+// The set bit that has `rank` set bits before it, or BITSIFT_NONE. Takes time in proportion to its index. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_select(const struct bitsift_bitmap *bitmap, uint64_t rank);
+
+// Writes the indices of the set bits at or after `from`, in order, and stores how many: fewer than `capacity` only
+// at the end. To go on, call again from the last index plus one. Entries past `count` may be overwritten. Reader.
+BITSIFT_API
+bitsift_status bitsift_bitmap_decode(const struct bitsift_bitmap *bitmap,
+                                     uint64_t from,
+                                     uint64_t *indices,
+                                     size_t capacity,
+                                     size_t *count);
+
+// Keeps only the bits that `other` has too. Keeps the lower watermark. Writer. Fails: SIZE_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bitmap_and(struct bitsift_bitmap *bitmap, const struct bitsift_bitmap *other);
+
+// Sets the bits that `other` has. Keeps the lower watermark. Writer. Fails: SIZE_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bitmap_or(struct bitsift_bitmap *bitmap, const struct bitsift_bitmap *other);
+
+// Flips the bits that `other` has. Keeps the lower watermark. Writer. Fails: SIZE_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bitmap_xor(struct bitsift_bitmap *bitmap, const struct bitsift_bitmap *other);
+
+// Clears the bits that `other` has. Keeps the lower watermark. Writer. Fails: SIZE_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bitmap_and_not(struct bitsift_bitmap *bitmap, const struct bitsift_bitmap *other);
+
+// The size of the intersection, without building it. Reader. Fails: SIZE_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bitmap_and_count(const struct bitsift_bitmap *bitmap,
+                                        const struct bitsift_bitmap *other,
+                                        uint64_t *out);
+
+// The size of the union, without building it. Reader. Fails: SIZE_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bitmap_or_count(const struct bitsift_bitmap *bitmap,
+                                       const struct bitsift_bitmap *other,
+                                       uint64_t *out);
+
+// The size of the symmetric difference, without building it. Reader. Fails: SIZE_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bitmap_xor_count(const struct bitsift_bitmap *bitmap,
+                                        const struct bitsift_bitmap *other,
+                                        uint64_t *out);
+
+// The size of the difference, without building it. Reader. Fails: SIZE_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bitmap_and_not_count(const struct bitsift_bitmap *bitmap,
+                                            const struct bitsift_bitmap *other,
+                                            uint64_t *out);
+
+// Whether `other` has every bit that `bitmap` has. Reader. Fails: SIZE_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bitmap_is_subset(const struct bitsift_bitmap *bitmap,
+                                        const struct bitsift_bitmap *other,
+                                        bool *out);
+
+// Whether some bit is set in both. Reader. Fails: SIZE_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bitmap_intersects(const struct bitsift_bitmap *bitmap,
+                                         const struct bitsift_bitmap *other,
+                                         bool *out);
+
+// -1, 0 or 1 as `bitmap` is less than, equal to or more than `other`, read as numbers with bit 0 least
+// significant. Reader. Fails: SIZE_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bitmap_compare(const struct bitsift_bitmap *bitmap,
+                                      const struct bitsift_bitmap *other,
+                                      int32_t *out);
+
+// A hash of the length and the bits, for hash tables. It may change between releases. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_content_hash(const struct bitsift_bitmap *bitmap);
+
+// Moves every bit `distance` indices up, as << does, and clears those left behind. Writer.
+BITSIFT_API bitsift_status bitsift_bitmap_shift_left(struct bitsift_bitmap *bitmap, uint64_t distance);
+
+// Moves every bit `distance` indices down, as >> does, and clears those left behind. Writer.
+BITSIFT_API bitsift_status bitsift_bitmap_shift_right(struct bitsift_bitmap *bitmap, uint64_t distance);
+
+// Replaces every bit by those at the start of `data`. `order` is BITSIFT_LSB_FIRST or BITSIFT_MSB_FIRST. Writer.
+// Fails: BUFFER_TOO_SMALL, BAD_CONSTANT.
+BITSIFT_API
+bitsift_status bitsift_bitmap_import(struct bitsift_bitmap *bitmap,
+                                     const void *data,
+                                     size_t size,
+                                     uint32_t order);
+
+// Writes (length + 7) / 8 bytes to `buffer`, the last padded with zeros. `order` is as for _import. Reader. Fails:
+// BUFFER_TOO_SMALL, BAD_CONSTANT.
+BITSIFT_API
+bitsift_status bitsift_bitmap_export(const struct bitsift_bitmap *bitmap,
+                                     void *buffer,
+                                     size_t size,
+                                     uint32_t order);
+
+// Replaces the file at `path` atomically and durably, keeping its permissions. Reader. Fails: IO, NO_MEMORY; BUSY
+// if anyone has the file mapped for writing.
+BITSIFT_API bitsift_status bitsift_bitmap_save(const struct bitsift_bitmap *bitmap, const char *path);
+
+// Reads and checks a file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_bitmap_load(const char *path,
+                                   const struct bitsift_options *options,
+                                   struct bitsift_bitmap **out);
+
+// Checks a file and uses it in place. `mode` is BITSIFT_MAP_READ or BITSIFT_MAP_WRITE. Fails: BAD_CONSTANT, the
+// file errors.
+BITSIFT_API
+bitsift_status bitsift_bitmap_map(const char *path,
+                                  uint32_t mode,
+                                  const struct bitsift_options *options,
+                                  struct bitsift_bitmap **out);
+
+// The bytes that a save writes, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_saved_size(const struct bitsift_bitmap *bitmap);
+
+// Writes the bytes of a saved file to the start of `buffer`. Reader. Fails: BUFFER_TOO_SMALL, NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_bitmap_save_buffer(const struct bitsift_bitmap *bitmap, void *buffer, size_t size);
+
+// Checks and copies exactly the bytes of a saved file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_bitmap_load_buffer(const void *buffer,
+                                          size_t size,
+                                          const struct bitsift_options *options,
+                                          struct bitsift_bitmap **out);
+
+// Waits until a writable mapping is on disk. Does nothing for any other handle. Reader. Fails: IO.
+BITSIFT_API bitsift_status bitsift_bitmap_flush(const struct bitsift_bitmap *bitmap);
+
+// The caller's mark that everything up to it is included, or 0 if there is none to be had. Reader.
+BITSIFT_API uint64_t bitsift_bitmap_watermark(const struct bitsift_bitmap *bitmap);
+
+// Sets the watermark, which is saved with the data. On a mapping it flushes first, and is durable on return.
+// Writer. Fails: IO.
+BITSIFT_API bitsift_status bitsift_bitmap_set_watermark(struct bitsift_bitmap *bitmap, uint64_t watermark);
+
+// Makes a filter whose false-positive rate is at most `fp_rate` while it holds at most `expected_keys`. Past that
+// the rate rises, but no key is lost. Fails: ZERO_SIZE, BAD_RATE, RATE_UNREACHABLE, TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_bloom_create(uint64_t expected_keys,
+                                    double fp_rate,
+                                    const struct bitsift_options *options,
+                                    struct bitsift_bloom **out);
+
+// Makes a filter in `bits` bits of memory, rounded up to a multiple of 512, in which a key sets `k` bits, from 1
+// to 64. With k = 1 it is a plain hashed bitmap. Fails: ZERO_SIZE, BAD_K, TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_bloom_create_with_bits(uint64_t bits,
+                                              uint32_t k,
+                                              const struct bitsift_options *options,
+                                              struct bitsift_bloom **out);
+
+// The bytes that _create would take for the cells. Allocates nothing. Fails: ZERO_SIZE, BAD_RATE,
+// RATE_UNREACHABLE, TOO_LARGE.
+BITSIFT_API bitsift_status bitsift_bloom_bytes_needed(uint64_t expected_keys, double fp_rate, uint64_t *out);
+
+// Makes a writable copy on the heap, with the same `concurrent` and `threads`. Reader. Fails: NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_bloom_clone(const struct bitsift_bloom *filter, struct bitsift_bloom **out);
+
+// Frees the handle, if not NULL. A file's last writer also flushes it and restores its checksum. Exclusive.
+BITSIFT_API void bitsift_bloom_free(struct bitsift_bloom *filter);
+
+// Whether both have the same size, k, hash and cells. False if either is NULL. Reader.
+BITSIFT_API bool bitsift_bloom_equal(const struct bitsift_bloom *filter, const struct bitsift_bloom *other);
+
+// Adds a key. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bloom_set(struct bitsift_bloom *filter, const void *key, size_t len);
+
+// The same for an integer. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bloom_set_u64(struct bitsift_bloom *filter, uint64_t key);
+
+// The same for a key that is already hashed. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bloom_set_hash(struct bitsift_bloom *filter, struct bitsift_hash hash);
+
+// False if the key is certainly absent. True if it may be present, or if there is no telling. Reader.
+BITSIFT_API bool bitsift_bloom_test(const struct bitsift_bloom *filter, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API bool bitsift_bloom_test_u64(const struct bitsift_bloom *filter, uint64_t key);
+
+// The same for a key that is already hashed. Reader.
+BITSIFT_API bool bitsift_bloom_test_hash(const struct bitsift_bloom *filter, struct bitsift_hash hash);
+
+// Adds a key, and stores what _test said before. If threads race to add a new key, at least one gets false.
+// Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bloom_test_and_set(struct bitsift_bloom *filter,
+                                          const void *key,
+                                          size_t len,
+                                          bool *found);
+
+// The same for an integer. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bloom_test_and_set_u64(struct bitsift_bloom *filter, uint64_t key, bool *found);
+
+// The same for a key that is already hashed. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bloom_test_and_set_hash(struct bitsift_bloom *filter,
+                                               struct bitsift_hash hash,
+                                               bool *found);
+
+// Adds each key, much faster than one call each. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bloom_set_many(struct bitsift_bloom *filter,
+                                      const struct bitsift_key *keys,
+                                      size_t n);
+
+// Adds each integer, much faster than one call each. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bloom_set_many_u64(struct bitsift_bloom *filter, const uint64_t *keys, size_t n);
+
+// Adds each key of a batch. Writer. Fails: the batch errors.
+BITSIFT_API bitsift_status bitsift_bloom_set_batch(struct bitsift_bloom *filter, const struct bitsift_batch *batch);
+
+// Tests each key into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bloom_test_many(const struct bitsift_bloom *filter,
+                                       const struct bitsift_key *keys,
+                                       size_t n,
+                                       bool *found);
+
+// Tests each integer into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_bloom_test_many_u64(const struct bitsift_bloom *filter,
+                                           const uint64_t *keys,
+                                           size_t n,
+                                           bool *found);
+
+// Tests each key of a batch into `found`, which a failure fills with true. Reader. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_bloom_test_batch(const struct bitsift_bloom *filter,
+                                        const struct bitsift_batch *batch,
+                                        bool *found);
+
+// Does what _test_and_set on each key in turn would, so a repeat within the batch is found. A failure fills
+// `found` with true. Writer. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_bloom_test_and_set_batch(struct bitsift_bloom *filter,
+                                                const struct bitsift_batch *batch,
+                                                bool *found);
+
+// Hashes a key once, for the _hash calls of every structure with the same hash function and seed. If it cannot, it
+// returns a value that they all refuse. Reader.
+BITSIFT_API struct bitsift_hash bitsift_bloom_hash(const struct bitsift_bloom *filter, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API struct bitsift_hash bitsift_bloom_hash_u64(const struct bitsift_bloom *filter, uint64_t key);
+
+// Empties the whole filter, and zeroes the watermark. One key cannot be removed: other keys share its bits, and
+// would be lost with it. For that, use bitsift_counting. Writer.
+BITSIFT_API bitsift_status bitsift_bloom_reset(struct bitsift_bloom *filter);
+
+// Adds the keys of `other`, which must have the same size, k, hash and seed. Keeps the lower watermark. Writer.
+// Fails: SIZE_MISMATCH, HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bloom_union(struct bitsift_bloom *filter, const struct bitsift_bloom *other);
+
+// Keeps the keys that `other` has too, with more false positives than a filter built from only those. Keeps the
+// lower watermark. Writer. Fails: SIZE_MISMATCH, HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_bloom_intersect(struct bitsift_bloom *filter, const struct bitsift_bloom *other);
+
+// The bits of memory that the cells take, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_bloom_bits(const struct bitsift_bloom *filter);
+
+// How many cells a key takes, or 0 for NULL. Reader.
+BITSIFT_API uint32_t bitsift_bloom_k(const struct bitsift_bloom *filter);
+
+// Measures the filter, which reads all of it. Reader.
+BITSIFT_API bitsift_status bitsift_bloom_stats(const struct bitsift_bloom *filter, struct bitsift_stats *out);
+
+// Replaces the file at `path` atomically and durably, keeping its permissions. Reader. Fails: IO, NO_MEMORY; BUSY
+// if anyone has the file mapped for writing.
+BITSIFT_API bitsift_status bitsift_bloom_save(const struct bitsift_bloom *filter, const char *path);
+
+// Reads and checks a file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_bloom_load(const char *path,
+                                  const struct bitsift_options *options,
+                                  struct bitsift_bloom **out);
+
+// Checks a file and uses it in place. `mode` is BITSIFT_MAP_READ or BITSIFT_MAP_WRITE. Fails: BAD_CONSTANT, the
+// file errors.
+BITSIFT_API
+bitsift_status bitsift_bloom_map(const char *path,
+                                 uint32_t mode,
+                                 const struct bitsift_options *options,
+                                 struct bitsift_bloom **out);
+
+// The bytes that a save writes, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_bloom_saved_size(const struct bitsift_bloom *filter);
+
+// Writes the bytes of a saved file to the start of `buffer`. Reader. Fails: BUFFER_TOO_SMALL, NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_bloom_save_buffer(const struct bitsift_bloom *filter, void *buffer, size_t size);
+
+// Checks and copies exactly the bytes of a saved file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_bloom_load_buffer(const void *buffer,
+                                         size_t size,
+                                         const struct bitsift_options *options,
+                                         struct bitsift_bloom **out);
+
+// Waits until a writable mapping is on disk. Does nothing for any other handle. Reader. Fails: IO.
+BITSIFT_API bitsift_status bitsift_bloom_flush(const struct bitsift_bloom *filter);
+
+// The caller's mark that everything up to it is included, or 0 if there is none to be had. Reader.
+BITSIFT_API uint64_t bitsift_bloom_watermark(const struct bitsift_bloom *filter);
+
+// Sets the watermark, which is saved with the data. On a mapping it flushes first, and is durable on return.
+// Writer. Fails: IO.
+BITSIFT_API bitsift_status bitsift_bloom_set_watermark(struct bitsift_bloom *filter, uint64_t watermark);
+
+// Makes a filter whose false-positive rate is at most `fp_rate` while it holds at most `expected_keys`. Past that
+// the rate rises, but no key is lost. Fails: ZERO_SIZE, BAD_RATE, RATE_UNREACHABLE, TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_counting_create(uint64_t expected_keys,
+                                       double fp_rate,
+                                       const struct bitsift_options *options,
+                                       struct bitsift_counting **out);
+
+// Makes a filter in `bits` bits of memory, rounded up to a multiple of 512, in which a key takes `k` four-bit
+// counters, from 1 to 64. Fails: ZERO_SIZE, BAD_K, TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_counting_create_with_bits(uint64_t bits,
+                                                 uint32_t k,
+                                                 const struct bitsift_options *options,
+                                                 struct bitsift_counting **out);
+
+// The bytes that _create would take for the cells. Allocates nothing. Fails: ZERO_SIZE, BAD_RATE,
+// RATE_UNREACHABLE, TOO_LARGE.
+BITSIFT_API bitsift_status bitsift_counting_bytes_needed(uint64_t expected_keys, double fp_rate, uint64_t *out);
+
+// Makes a writable copy on the heap, with the same `concurrent` and `threads`. Reader. Fails: NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_counting_clone(const struct bitsift_counting *filter, struct bitsift_counting **out);
+
+// Frees the handle, if not NULL. A file's last writer also flushes it and restores its checksum. Exclusive.
+BITSIFT_API void bitsift_counting_free(struct bitsift_counting *filter);
+
+// Whether both have the same size, k, hash and cells. False if either is NULL. Reader.
+BITSIFT_API bool bitsift_counting_equal(const struct bitsift_counting *filter, const struct bitsift_counting *other);
+
+// Adds a key. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_counting_set(struct bitsift_counting *filter, const void *key, size_t len);
+
+// The same for an integer. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_counting_set_u64(struct bitsift_counting *filter, uint64_t key);
+
+// The same for a key that is already hashed. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_counting_set_hash(struct bitsift_counting *filter, struct bitsift_hash hash);
+
+// False if the key is certainly absent. True if it may be present, or if there is no telling. Reader.
+BITSIFT_API bool bitsift_counting_test(const struct bitsift_counting *filter, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API bool bitsift_counting_test_u64(const struct bitsift_counting *filter, uint64_t key);
+
+// The same for a key that is already hashed. Reader.
+BITSIFT_API bool bitsift_counting_test_hash(const struct bitsift_counting *filter, struct bitsift_hash hash);
+
+// Adds a key, and stores what _test said before. If threads race to add a new key, at least one gets false.
+// Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_test_and_set(struct bitsift_counting *filter,
+                                             const void *key,
+                                             size_t len,
+                                             bool *found);
+
+// The same for an integer. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_test_and_set_u64(struct bitsift_counting *filter,
+                                                 uint64_t key,
+                                                 bool *found);
+
+// The same for a key that is already hashed. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_test_and_set_hash(struct bitsift_counting *filter,
+                                                  struct bitsift_hash hash,
+                                                  bool *found);
+
+// Adds each key, much faster than one call each. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_set_many(struct bitsift_counting *filter,
+                                         const struct bitsift_key *keys,
+                                         size_t n);
+
+// Adds each integer, much faster than one call each. Writer. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_set_many_u64(struct bitsift_counting *filter,
+                                             const uint64_t *keys,
+                                             size_t n);
+
+// Adds each key of a batch. Writer. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_counting_set_batch(struct bitsift_counting *filter,
+                                          const struct bitsift_batch *batch);
+
+// Tests each key into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_test_many(const struct bitsift_counting *filter,
+                                          const struct bitsift_key *keys,
+                                          size_t n,
+                                          bool *found);
+
+// Tests each integer into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_test_many_u64(const struct bitsift_counting *filter,
+                                              const uint64_t *keys,
+                                              size_t n,
+                                              bool *found);
+
+// Tests each key of a batch into `found`, which a failure fills with true. Reader. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_counting_test_batch(const struct bitsift_counting *filter,
+                                           const struct bitsift_batch *batch,
+                                           bool *found);
+
+// Does what _test_and_set on each key in turn would, so a repeat within the batch is found. A failure fills
+// `found` with true. Writer. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_counting_test_and_set_batch(struct bitsift_counting *filter,
+                                                   const struct bitsift_batch *batch,
+                                                   bool *found);
+
+// Hashes a key once, for the _hash calls of every structure with the same hash function and seed. If it cannot, it
+// returns a value that they all refuse. Reader.
+BITSIFT_API
+struct bitsift_hash bitsift_counting_hash(const struct bitsift_counting *filter,
+                                          const void *key,
+                                          size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API struct bitsift_hash bitsift_counting_hash_u64(const struct bitsift_counting *filter, uint64_t key);
+
+// Undoes one _set of a key, which must have been set: see bitsift_counting. Writer. Fails: HASH_MISMATCH; ABSENT
+// if it is certainly absent.
+BITSIFT_API bitsift_status bitsift_counting_remove(struct bitsift_counting *filter, const void *key, size_t len);
+
+// The same for an integer. Writer. Fails: HASH_MISMATCH; ABSENT if it is certainly absent.
+BITSIFT_API bitsift_status bitsift_counting_remove_u64(struct bitsift_counting *filter, uint64_t key);
+
+// The same for a key that is already hashed. Writer. Fails: HASH_MISMATCH; ABSENT if it is certainly absent.
+BITSIFT_API bitsift_status bitsift_counting_remove_hash(struct bitsift_counting *filter, struct bitsift_hash hash);
+
+// Does what _remove on each key in turn would. `removed` is false for keys that were certainly absent, and for all
+// after a failure. Writer. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_counting_remove_batch(struct bitsift_counting *filter,
+                                             const struct bitsift_batch *batch,
+                                             bool *removed);
+
+// An upper bound on how often a key was set and not removed: UINT64_MAX once its counters are full, or if there is
+// no telling. Reader.
+BITSIFT_API uint64_t bitsift_counting_count(const struct bitsift_counting *filter, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API uint64_t bitsift_counting_count_u64(const struct bitsift_counting *filter, uint64_t key);
+
+// The same for a key that is already hashed. Reader.
+BITSIFT_API uint64_t bitsift_counting_count_hash(const struct bitsift_counting *filter, struct bitsift_hash hash);
+
+// Bounds each key of a batch into `counts`, which a failure fills with UINT64_MAX. Reader. Fails: the batch
+// errors.
+BITSIFT_API
+bitsift_status bitsift_counting_count_batch(const struct bitsift_counting *filter,
+                                            const struct bitsift_batch *batch,
+                                            uint64_t *counts);
+
+// Empties the whole filter, and zeroes the watermark. Writer.
+BITSIFT_API bitsift_status bitsift_counting_reset(struct bitsift_counting *filter);
+
+// Adds the counts of `other`, which must have the same size, k, hash and seed. Keeps the lower watermark. Writer.
+// Fails: SIZE_MISMATCH, HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_counting_merge(struct bitsift_counting *filter,
+                                      const struct bitsift_counting *other);
+
+// The bits of memory that the cells take, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_counting_bits(const struct bitsift_counting *filter);
+
+// How many cells a key takes, or 0 for NULL. Reader.
+BITSIFT_API uint32_t bitsift_counting_k(const struct bitsift_counting *filter);
+
+// Measures the filter, which reads all of it. Reader.
+BITSIFT_API bitsift_status bitsift_counting_stats(const struct bitsift_counting *filter, struct bitsift_stats *out);
+
+// Replaces the file at `path` atomically and durably, keeping its permissions. Reader. Fails: IO, NO_MEMORY; BUSY
+// if anyone has the file mapped for writing.
+BITSIFT_API bitsift_status bitsift_counting_save(const struct bitsift_counting *filter, const char *path);
+
+// Reads and checks a file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_counting_load(const char *path,
+                                     const struct bitsift_options *options,
+                                     struct bitsift_counting **out);
+
+// Checks a file and uses it in place. `mode` is BITSIFT_MAP_READ or BITSIFT_MAP_WRITE. Fails: BAD_CONSTANT, the
+// file errors.
+BITSIFT_API
+bitsift_status bitsift_counting_map(const char *path,
+                                    uint32_t mode,
+                                    const struct bitsift_options *options,
+                                    struct bitsift_counting **out);
+
+// The bytes that a save writes, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_counting_saved_size(const struct bitsift_counting *filter);
+
+// Writes the bytes of a saved file to the start of `buffer`. Reader. Fails: BUFFER_TOO_SMALL, NO_MEMORY.
+BITSIFT_API
+bitsift_status bitsift_counting_save_buffer(const struct bitsift_counting *filter,
+                                            void *buffer,
+                                            size_t size);
+
+// Checks and copies exactly the bytes of a saved file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_counting_load_buffer(const void *buffer,
+                                            size_t size,
+                                            const struct bitsift_options *options,
+                                            struct bitsift_counting **out);
+
+// Waits until a writable mapping is on disk. Does nothing for any other handle. Reader. Fails: IO.
+BITSIFT_API bitsift_status bitsift_counting_flush(const struct bitsift_counting *filter);
+
+// The caller's mark that everything up to it is included, or 0 if there is none to be had. Reader.
+BITSIFT_API uint64_t bitsift_counting_watermark(const struct bitsift_counting *filter);
+
+// Sets the watermark, which is saved with the data. On a mapping it flushes first, and is durable on return.
+// Writer. Fails: IO.
+BITSIFT_API bitsift_status bitsift_counting_set_watermark(struct bitsift_counting *filter, uint64_t watermark);
+
+// Makes a filter whose false-positive rate stays at most `fp_rate`. `expected_keys` is only a first guess, but
+// each doubling past it adds a stage that queries must visit. Fails: ZERO_SIZE, BAD_RATE, RATE_UNREACHABLE,
+// TOO_LARGE, NO_MEMORY.
+BITSIFT_API
+bitsift_status bitsift_growing_create(uint64_t expected_keys,
+                                      double fp_rate,
+                                      const struct bitsift_options *options,
+                                      struct bitsift_growing **out);
+
+// Makes a writable copy on the heap, with the same `concurrent` and `threads`. Reader. Fails: NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_growing_clone(const struct bitsift_growing *filter, struct bitsift_growing **out);
+
+// Frees the handle, if not NULL. Exclusive.
+BITSIFT_API void bitsift_growing_free(struct bitsift_growing *filter);
+
+// Whether both have the same size, k, hash and cells. False if either is NULL. Reader.
+BITSIFT_API bool bitsift_growing_equal(const struct bitsift_growing *filter, const struct bitsift_growing *other);
+
+// Adds a key. Exclusive. Fails: HASH_MISMATCH, and those of _create if it must grow.
+BITSIFT_API bitsift_status bitsift_growing_set(struct bitsift_growing *filter, const void *key, size_t len);
+
+// The same for an integer. Exclusive. Fails: HASH_MISMATCH, and those of _create if it must grow.
+BITSIFT_API bitsift_status bitsift_growing_set_u64(struct bitsift_growing *filter, uint64_t key);
+
+// The same for a key that is already hashed. Exclusive. Fails: HASH_MISMATCH, and those of _create if it must
+// grow.
+BITSIFT_API bitsift_status bitsift_growing_set_hash(struct bitsift_growing *filter, struct bitsift_hash hash);
+
+// False if the key is certainly absent. True if it may be present, or if there is no telling. Reader.
+BITSIFT_API bool bitsift_growing_test(const struct bitsift_growing *filter, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API bool bitsift_growing_test_u64(const struct bitsift_growing *filter, uint64_t key);
+
+// The same for a key that is already hashed. Reader.
+BITSIFT_API bool bitsift_growing_test_hash(const struct bitsift_growing *filter, struct bitsift_hash hash);
+
+// Adds a key, and stores what _test said before. Exclusive. Fails: HASH_MISMATCH, and those of _create if it must
+// grow.
+BITSIFT_API
+bitsift_status bitsift_growing_test_and_set(struct bitsift_growing *filter,
+                                            const void *key,
+                                            size_t len,
+                                            bool *found);
+
+// The same for an integer. Exclusive. Fails: HASH_MISMATCH, and those of _create if it must grow.
+BITSIFT_API bitsift_status bitsift_growing_test_and_set_u64(struct bitsift_growing *filter, uint64_t key, bool *found);
+
+// The same for a key that is already hashed. Exclusive. Fails: HASH_MISMATCH, and those of _create if it must
+// grow.
+BITSIFT_API
+bitsift_status bitsift_growing_test_and_set_hash(struct bitsift_growing *filter,
+                                                 struct bitsift_hash hash,
+                                                 bool *found);
+
+// Adds each key, much faster than one call each. Exclusive. Fails: HASH_MISMATCH, and those of _create if it may
+// have to grow.
+BITSIFT_API
+bitsift_status bitsift_growing_set_many(struct bitsift_growing *filter,
+                                        const struct bitsift_key *keys,
+                                        size_t n);
+
+// Adds each integer, much faster than one call each. Exclusive. Fails: HASH_MISMATCH, and those of _create if it
+// may have to grow.
+BITSIFT_API bitsift_status bitsift_growing_set_many_u64(struct bitsift_growing *filter, const uint64_t *keys, size_t n);
+
+// Adds each key of a batch. Exclusive. Fails: the batch errors, and those of _create if it may have to grow.
+BITSIFT_API bitsift_status bitsift_growing_set_batch(struct bitsift_growing *filter, const struct bitsift_batch *batch);
+
+// Tests each key into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_growing_test_many(const struct bitsift_growing *filter,
+                                         const struct bitsift_key *keys,
+                                         size_t n,
+                                         bool *found);
+
+// Tests each integer into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_growing_test_many_u64(const struct bitsift_growing *filter,
+                                             const uint64_t *keys,
+                                             size_t n,
+                                             bool *found);
+
+// Tests each key of a batch into `found`, which a failure fills with true. Reader. Fails: the batch errors.
+BITSIFT_API
+bitsift_status bitsift_growing_test_batch(const struct bitsift_growing *filter,
+                                          const struct bitsift_batch *batch,
+                                          bool *found);
+
+// Does what _test_and_set on each key in turn would, so a repeat within the batch is found. A failure fills
+// `found` with true. Exclusive. Fails: the batch errors, and those of _create if it may have to grow.
+BITSIFT_API
+bitsift_status bitsift_growing_test_and_set_batch(struct bitsift_growing *filter,
+                                                  const struct bitsift_batch *batch,
+                                                  bool *found);
+
+// Hashes a key once, for the _hash calls of every structure with the same hash function and seed. If it cannot, it
+// returns a value that they all refuse. Reader.
+BITSIFT_API struct bitsift_hash bitsift_growing_hash(const struct bitsift_growing *filter, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API struct bitsift_hash bitsift_growing_hash_u64(const struct bitsift_growing *filter, uint64_t key);
+
+// Empties the filter, gives back the memory that it grew by, and zeroes the watermark. Exclusive.
+BITSIFT_API bitsift_status bitsift_growing_reset(struct bitsift_growing *filter);
+
+// The bits of memory that the cells take, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_growing_bits(const struct bitsift_growing *filter);
+
+// Measures the filter, which reads all of it. `k` is that of the newest stage. Reader.
+BITSIFT_API bitsift_status bitsift_growing_stats(const struct bitsift_growing *filter, struct bitsift_stats *out);
+
+// Replaces the file at `path` atomically and durably, keeping its permissions. Reader. Fails: IO, NO_MEMORY; BUSY
+// if anyone has the file mapped for writing.
+BITSIFT_API bitsift_status bitsift_growing_save(const struct bitsift_growing *filter, const char *path);
+
+// Reads and checks a file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_growing_load(const char *path,
+                                    const struct bitsift_options *options,
+                                    struct bitsift_growing **out);
+
+// Checks a file and uses it in place. `mode` must be BITSIFT_MAP_READ. Fails: BAD_CONSTANT, the file errors.
+BITSIFT_API
+bitsift_status bitsift_growing_map(const char *path,
+                                   uint32_t mode,
+                                   const struct bitsift_options *options,
+                                   struct bitsift_growing **out);
+
+// The bytes that a save writes, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_growing_saved_size(const struct bitsift_growing *filter);
+
+// Writes the bytes of a saved file to the start of `buffer`. Reader. Fails: BUFFER_TOO_SMALL, NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_growing_save_buffer(const struct bitsift_growing *filter, void *buffer, size_t size);
+
+// Checks and copies exactly the bytes of a saved file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_growing_load_buffer(const void *buffer,
+                                           size_t size,
+                                           const struct bitsift_options *options,
+                                           struct bitsift_growing **out);
+
+// The caller's mark that everything up to it is included, or 0 if there is none to be had. Reader.
+BITSIFT_API uint64_t bitsift_growing_watermark(const struct bitsift_growing *filter);
+
+// Sets the watermark, which is saved with the data. Exclusive.
+BITSIFT_API bitsift_status bitsift_growing_set_watermark(struct bitsift_growing *filter, uint64_t watermark);
+
+// Makes an exact tally of the indices below `cells`. Fails: TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_tally_create(uint64_t cells,
+                                    const struct bitsift_options *options,
+                                    struct bitsift_tally **out);
+
+// Makes a tally that hashes keys to `cells` cells. Fails: ZERO_SIZE, TOO_LARGE.
+BITSIFT_API
+bitsift_status bitsift_tally_create_hashed(uint64_t cells,
+                                           const struct bitsift_options *options,
+                                           struct bitsift_tally **out);
+
+// The cells with which a hashed tally counts `distinct_keys` to a standard error of `relative_error` times that.
+// Fails: ZERO_SIZE, BAD_RATE, TOO_LARGE.
+BITSIFT_API bitsift_status bitsift_tally_cells_needed(uint64_t distinct_keys, double relative_error, uint64_t *out);
+
+// The bytes that `cells` cells take. Fails: TOO_LARGE.
+BITSIFT_API bitsift_status bitsift_tally_bytes_needed(uint64_t cells, uint64_t *out);
+
+// Makes a writable copy on the heap, with the same `concurrent` and `threads`. Reader. Fails: NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_tally_clone(const struct bitsift_tally *tally, struct bitsift_tally **out);
+
+// Frees the handle, if not NULL. A file's last writer also flushes it and restores its checksum. Exclusive.
+BITSIFT_API void bitsift_tally_free(struct bitsift_tally *tally);
+
+// Whether both have the same size, hash and counts. False if either is NULL. Reader.
+BITSIFT_API bool bitsift_tally_equal(const struct bitsift_tally *tally, const struct bitsift_tally *other);
+
+// How many cells there are, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_tally_cells(const struct bitsift_tally *tally);
+
+// Whether it takes keys rather than indices. False for NULL. Reader.
+BITSIFT_API bool bitsift_tally_is_hashed(const struct bitsift_tally *tally);
+
+// Counts `index` once more. Writer. Fails: WRONG_TALLY, OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_tally_add(struct bitsift_tally *tally, uint64_t index);
+
+// 0, 1, 2, or 3 for more. 255 if there is no answer: out of range, hashed, or NULL. Reader.
+BITSIFT_API uint8_t bitsift_tally_get(const struct bitsift_tally *tally, uint64_t index);
+
+// Counts each index. Writer. Fails: WRONG_TALLY, OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_tally_add_many(struct bitsift_tally *tally, const uint64_t *indices, size_t n);
+
+// _get for each index into `counts`, which a failure fills with 255. Reader. Fails: WRONG_TALLY.
+BITSIFT_API
+bitsift_status bitsift_tally_get_many(const struct bitsift_tally *tally,
+                                      const uint64_t *indices,
+                                      size_t n,
+                                      uint8_t *counts);
+
+// Zeroes one cell. Writer. Fails: WRONG_TALLY, OUT_OF_RANGE.
+BITSIFT_API bitsift_status bitsift_tally_reset_cell(struct bitsift_tally *tally, uint64_t index);
+
+// Makes a bitmap of the cells that are at `state`, from 0 to 3. Reader. Fails: WRONG_TALLY, BAD_CONSTANT,
+// NO_MEMORY.
+BITSIFT_API
+bitsift_status bitsift_tally_to_bitmap(const struct bitsift_tally *tally,
+                                       uint8_t state,
+                                       struct bitsift_bitmap **out);
+
+// bitsift_bitmap_decode for the cells that are at `state`, from 0 to 3. Reader. Fails: WRONG_TALLY, BAD_CONSTANT.
+BITSIFT_API
+bitsift_status bitsift_tally_decode(const struct bitsift_tally *tally,
+                                    uint8_t state,
+                                    uint64_t from,
+                                    uint64_t *indices,
+                                    size_t capacity,
+                                    size_t *count);
+
+// Counts a key once more. Writer. Fails: WRONG_TALLY, HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_tally_add_key(struct bitsift_tally *tally, const void *key, size_t len);
+
+// The same for an integer. Writer. Fails: WRONG_TALLY, HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_tally_add_key_u64(struct bitsift_tally *tally, uint64_t key);
+
+// The same for a key that is already hashed. Writer. Fails: WRONG_TALLY, HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_tally_add_key_hash(struct bitsift_tally *tally, struct bitsift_hash hash);
+
+// An upper bound on how often a key came, where 3 means 3 or more: other keys may share its cell. 255 if there is
+// no answer. Reader.
+BITSIFT_API uint8_t bitsift_tally_get_key(const struct bitsift_tally *tally, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API uint8_t bitsift_tally_get_key_u64(const struct bitsift_tally *tally, uint64_t key);
+
+// The same for a key that is already hashed. Reader.
+BITSIFT_API uint8_t bitsift_tally_get_key_hash(const struct bitsift_tally *tally, struct bitsift_hash hash);
+
+// Counts each key. Writer. Fails: WRONG_TALLY, HASH_MISMATCH.
+BITSIFT_API
+bitsift_status bitsift_tally_add_key_many(struct bitsift_tally *tally,
+                                          const struct bitsift_key *keys,
+                                          size_t n);
+
+// Counts each integer. Writer. Fails: WRONG_TALLY, HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_tally_add_key_many_u64(struct bitsift_tally *tally, const uint64_t *keys, size_t n);
+
+// Counts each key of a batch. Writer. Fails: WRONG_TALLY, the batch errors.
+BITSIFT_API bitsift_status bitsift_tally_add_key_batch(struct bitsift_tally *tally, const struct bitsift_batch *batch);
+
+// _get_key for each key of a batch into `counts`, which a failure fills with 255. Reader. Fails: WRONG_TALLY, the
+// batch errors.
+BITSIFT_API
+bitsift_status bitsift_tally_get_key_batch(const struct bitsift_tally *tally,
+                                           const struct bitsift_batch *batch,
+                                           uint8_t *counts);
+
+// Hashes a key once, for the _hash calls of every structure with the same hash function and seed. If it cannot, it
+// returns a value that they all refuse. Reader.
+BITSIFT_API struct bitsift_hash bitsift_tally_hash(const struct bitsift_tally *tally, const void *key, size_t len);
+
+// The same for an integer. Reader.
+BITSIFT_API struct bitsift_hash bitsift_tally_hash_u64(const struct bitsift_tally *tally, uint64_t key);
+
+// Estimates how many distinct keys came, and how many exactly once. Reader. Fails: WRONG_TALLY; SATURATED if no
+// cell is empty.
+BITSIFT_API bitsift_status bitsift_tally_estimate(const struct bitsift_tally *tally, struct bitsift_estimate *out);
+
+// Stores how many cells are at 0, 1, 2 and 3 in the four `counts`. Reader.
+BITSIFT_API bitsift_status bitsift_tally_histogram(const struct bitsift_tally *tally, uint64_t *counts);
+
+// Zeroes every cell, and the watermark. Writer.
+BITSIFT_API bitsift_status bitsift_tally_reset(struct bitsift_tally *tally);
+
+// Adds the counts of `other`, which must have the same size, hash and seed. Keeps the lower watermark. Writer.
+// Fails: WRONG_TALLY, SIZE_MISMATCH, HASH_MISMATCH.
+BITSIFT_API bitsift_status bitsift_tally_merge(struct bitsift_tally *tally, const struct bitsift_tally *other);
+
+// Replaces the file at `path` atomically and durably, keeping its permissions. Reader. Fails: IO, NO_MEMORY; BUSY
+// if anyone has the file mapped for writing.
+BITSIFT_API bitsift_status bitsift_tally_save(const struct bitsift_tally *tally, const char *path);
+
+// Reads and checks a file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_tally_load(const char *path,
+                                  const struct bitsift_options *options,
+                                  struct bitsift_tally **out);
+
+// Checks a file and uses it in place. `mode` is BITSIFT_MAP_READ or BITSIFT_MAP_WRITE. Fails: BAD_CONSTANT, the
+// file errors.
+BITSIFT_API
+bitsift_status bitsift_tally_map(const char *path,
+                                 uint32_t mode,
+                                 const struct bitsift_options *options,
+                                 struct bitsift_tally **out);
+
+// The bytes that a save writes, or 0 for NULL. Reader.
+BITSIFT_API uint64_t bitsift_tally_saved_size(const struct bitsift_tally *tally);
+
+// Writes the bytes of a saved file to the start of `buffer`. Reader. Fails: BUFFER_TOO_SMALL, NO_MEMORY.
+BITSIFT_API bitsift_status bitsift_tally_save_buffer(const struct bitsift_tally *tally, void *buffer, size_t size);
+
+// Checks and copies exactly the bytes of a saved file. Fails: the file errors.
+BITSIFT_API
+bitsift_status bitsift_tally_load_buffer(const void *buffer,
+                                         size_t size,
+                                         const struct bitsift_options *options,
+                                         struct bitsift_tally **out);
+
+// Waits until a writable mapping is on disk. Does nothing for any other handle. Reader. Fails: IO.
+BITSIFT_API bitsift_status bitsift_tally_flush(const struct bitsift_tally *tally);
+
+// The caller's mark that everything up to it is included, or 0 if there is none to be had. Reader.
+BITSIFT_API uint64_t bitsift_tally_watermark(const struct bitsift_tally *tally);
+
+// Sets the watermark, which is saved with the data. On a mapping it flushes first, and is durable on return.
+// Writer. Fails: IO.
+BITSIFT_API bitsift_status bitsift_tally_set_watermark(struct bitsift_tally *tally, uint64_t watermark);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+// bitsift_bitmap_test, with no call unless the bitmap is concurrent or mapped. Reader.
+static inline bool bitsift_view_test(bitsift_view view, uint64_t index) {
+    if (index >= view.read_limit) return bitsift_bitmap_test(view.bitmap, index);
+    return (view.words[index / 64] >> (index % 64)) & 1;
+}
+
+// bitsift_bitmap_set, likewise. Writer. Fails: OUT_OF_RANGE.
+static inline bitsift_status bitsift_view_set(bitsift_view view, uint64_t index) {
+    if (index >= view.write_limit) return bitsift_bitmap_set(view.bitmap, index);
+    view.words[index / 64] |= UINT64_C(1) << (index % 64);
+    return BITSIFT_OK;
+}
+
+// bitsift_bitmap_reset, likewise. Writer. Fails: OUT_OF_RANGE.
+static inline bitsift_status bitsift_view_reset(bitsift_view view, uint64_t index) {
+    if (index >= view.write_limit) return bitsift_bitmap_reset(view.bitmap, index);
+    view.words[index / 64] &= ~(UINT64_C(1) << (index % 64));
+    return BITSIFT_OK;
+}
+
+// bitsift_bitmap_flip, likewise. Writer. Fails: OUT_OF_RANGE.
+static inline bitsift_status bitsift_view_flip(bitsift_view view, uint64_t index) {
+    if (index >= view.write_limit) return bitsift_bitmap_flip(view.bitmap, index);
+    view.words[index / 64] ^= UINT64_C(1) << (index % 64);
+    return BITSIFT_OK;
+}
+
+#endif  // BITSIFT_H

@@ -1,0 +1,31 @@
+//! The C ABI: check the arguments, call safe Rust, map the error. The doc comments here become the header.
+//!
+//! Every export is unsafe under the one contract that `template.h` states: each pointer is NULL or valid for
+//! its type and length, and the caller keeps to the rules on threads. Exports only hand their pointers to
+//! [`pointers`], [`batch`] and [`options`], whose unsafe blocks rest on that contract.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn, non_camel_case_types)]
+
+mod batch;
+mod general;
+mod options;
+mod parquet;
+mod pointers;
+
+mod bitmap;
+mod bloom;
+mod counting;
+mod growing;
+mod tally;
+
+/// What the exports of every handle are made of.
+mod prelude {
+    pub(super) use std::ffi::{c_char, c_void};
+
+    pub(super) use super::batch::{answer_batch, bitsift_batch, bitsift_key, key_array, with_batch};
+    pub(super) use super::general::{answer_or, bitsift_status, map_mode, status};
+    pub(super) use super::options::{bitsift_options, read_options};
+    pub(super) use super::pointers::{
+        Handle, answer_each, array, array_mut, bytes, c_path, create, free, get, get_mut, store,
+    };
+    pub(super) use crate::{Key, KeyHash, Stats, Structure};
+}

@@ -1,0 +1,179 @@
+//! Parquet's filter.
+
+use super::batch::{
+    BITSIFT_BATCH_F32, BITSIFT_BATCH_F64, BITSIFT_BATCH_I32, BITSIFT_BATCH_RECORDS, BITSIFT_BATCH_U32,
+    BITSIFT_BATCH_U64,
+};
+use super::prelude::*;
+use crate::Parquet;
+
+/// Parquet's split-block Bloom filter, as it lies in a column chunk.
+///
+/// It keeps Parquet's own encoding of values, in which the physical type matters: use _i32 for INT32 and the
+/// smaller integers that widen to it, _i64, _f32 and _f64 for INT64, FLOAT and DOUBLE, and bytes for the byte
+/// arrays and INT96. In a batch, the element type is the physical type.
+pub enum bitsift_parquet {}
+
+impl Handle for bitsift_parquet {
+    type Target = Parquet;
+}
+
+/// `batch`, with any numbers as the records of their little-endian bytes.
+fn plain_encoding(batch: &bitsift_batch) -> bitsift_batch {
+    match batch.kind {
+        BITSIFT_BATCH_I32 | BITSIFT_BATCH_U32 | BITSIFT_BATCH_F32 => {
+            bitsift_batch { kind: BITSIFT_BATCH_RECORDS, width: 4, ..*batch }
+        }
+        BITSIFT_BATCH_U64 | BITSIFT_BATCH_F64 => {
+            bitsift_batch { kind: BITSIFT_BATCH_RECORDS, width: 8, ..*batch }
+        }
+        _ => *batch,
+    }
+}
+
+/// Makes the smallest filter, a power of two up to the 128 MiB that Arrow reads, whose rate is at most `fp_rate`
+/// with `distinct_values`. Fails: ZERO_SIZE, BAD_RATE, TOO_LARGE, NO_MEMORY.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_create(
+    distinct_values: u64,
+    fp_rate: f64,
+    out: *mut *mut bitsift_parquet,
+) -> bitsift_status {
+    create(out, || Parquet::new(distinct_values, fp_rate))
+}
+
+/// Makes a filter of `size` bytes without its header, rounded up to a multiple of 32, and below 2 GiB. Fails:
+/// ZERO_SIZE, TOO_LARGE, NO_MEMORY.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_create_with_bytes(
+    size: usize,
+    out: *mut *mut bitsift_parquet,
+) -> bitsift_status {
+    create(out, || Parquet::with_bytes(size))
+}
+
+/// Copies the filter, header first, at the start of `data`. Any bytes after it are ignored. Fails: NOT_PARQUET,
+/// TRUNCATED, NO_MEMORY.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_from_bytes(
+    data: *const c_void,
+    len: usize,
+    out: *mut *mut bitsift_parquet,
+) -> bitsift_status {
+    create(out, || Parquet::from_bytes(bytes(data, len)?))
+}
+
+/// Frees the handle, if not NULL. Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_free(filter: *mut bitsift_parquet) {
+    free(filter)
+}
+
+/// The bytes that _to_bytes writes, or 0 for NULL. Reader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_size(filter: *const bitsift_parquet) -> usize {
+    answer_or(0, || Ok(get(filter)?.size()))
+}
+
+/// Writes the filter, header first, to the start of `buffer`. Reader. Fails: BUFFER_TOO_SMALL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_to_bytes(
+    filter: *const bitsift_parquet,
+    buffer: *mut c_void,
+    size: usize,
+) -> bitsift_status {
+    status(|| get(filter)?.to_bytes(array_mut(buffer.cast(), size)?))
+}
+
+/// Adds a value of `len` bytes. Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_set(
+    filter: *mut bitsift_parquet,
+    value: *const c_void,
+    len: usize,
+) -> bitsift_status {
+    status(|| get(filter)?.set(bytes(value, len)?))
+}
+
+/// Adds an INT32. Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_set_i32(filter: *mut bitsift_parquet, value: i32) -> bitsift_status {
+    status(|| get(filter)?.set(&value.to_le_bytes()))
+}
+
+/// Adds an INT64. Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_set_i64(filter: *mut bitsift_parquet, value: i64) -> bitsift_status {
+    status(|| get(filter)?.set(&value.to_le_bytes()))
+}
+
+/// Adds a FLOAT. Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_set_f32(filter: *mut bitsift_parquet, value: f32) -> bitsift_status {
+    status(|| get(filter)?.set(&value.to_le_bytes()))
+}
+
+/// Adds a DOUBLE. Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_set_f64(filter: *mut bitsift_parquet, value: f64) -> bitsift_status {
+    status(|| get(filter)?.set(&value.to_le_bytes()))
+}
+
+/// False if the value is certainly absent. True if it may be present, or if there is no telling. Reader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_test(
+    filter: *const bitsift_parquet,
+    value: *const c_void,
+    len: usize,
+) -> bool {
+    answer_or(true, || Ok(get(filter)?.test(bytes(value, len)?)))
+}
+
+/// The same for an INT32. Reader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_test_i32(filter: *const bitsift_parquet, value: i32) -> bool {
+    answer_or(true, || Ok(get(filter)?.test(&value.to_le_bytes())))
+}
+
+/// The same for an INT64. Reader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_test_i64(filter: *const bitsift_parquet, value: i64) -> bool {
+    answer_or(true, || Ok(get(filter)?.test(&value.to_le_bytes())))
+}
+
+/// The same for a FLOAT. A zero is tried with both signs, and a NaN may always be present. Reader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_test_f32(filter: *const bitsift_parquet, value: f32) -> bool {
+    answer_or(true, || Ok(get(filter)?.test_float(&value.to_le_bytes())))
+}
+
+/// The same for a DOUBLE. A zero is tried with both signs, and a NaN may always be present. Reader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_test_f64(filter: *const bitsift_parquet, value: f64) -> bool {
+    answer_or(true, || Ok(get(filter)?.test_float(&value.to_le_bytes())))
+}
+
+/// Adds each value of a batch. Exclusive. Fails: the batch errors.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_set_batch(
+    filter: *mut bitsift_parquet,
+    batch: *const bitsift_batch,
+) -> bitsift_status {
+    status(|| with_batch(&plain_encoding(&array(batch, 1)?[0]), &mut |values| get(filter)?.set_many(values)))
+}
+
+/// Tests each value of a batch into `found`, which a failure fills with true. Reader. Fails: the batch errors.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bitsift_parquet_test_batch(
+    filter: *const bitsift_parquet,
+    batch: *const bitsift_batch,
+    found: *mut bool,
+) -> bitsift_status {
+    let batch = match array(batch, 1) {
+        Ok(batch) => &batch[0],
+        Err(error) => return status(|| Err(error)),
+    };
+    let floats = matches!(batch.kind, BITSIFT_BATCH_F32 | BITSIFT_BATCH_F64);
+    let test = if floats { Parquet::test_many_floats } else { Parquet::test_many };
+    answer_batch(&plain_encoding(batch), found, true, |values, found| test(get(filter)?, values, found))
+}
