@@ -1,0 +1,33 @@
+// Assertions for the C tests. A failure prints its place and ends the program.
+#ifndef CHECK_H
+#define CHECK_H
+
+#include <bitsift.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static inline void check_at(bool holds, const char *what, const char *file, int line) {
+    if (holds) return;
+    fprintf(stderr, "%s:%d: failed: %s\n", file, line, what);
+    exit(1);
+}
+
+static inline void check_status_at(bitsift_status got, bitsift_status wanted, const char *call, const char *file,
+                                   int line) {
+    if (got != wanted) {
+        fprintf(stderr, "got \"%s\", not \"%s\"\n", bitsift_status_message(got), bitsift_status_message(wanted));
+    }
+    check_at(got == wanted, call, file, line);
+}
+
+#define CHECK(condition) check_at(condition, #condition, __FILE__, __LINE__)
+#define OK(call) check_status_at(call, BITSIFT_OK, #call, __FILE__, __LINE__)
+#define FAILS(cause, call) check_status_at(call, BITSIFT_ERROR_##cause, #call, __FILE__, __LINE__)
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static inline void write_file(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    CHECK(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+}
+
+#endif  // CHECK_H
