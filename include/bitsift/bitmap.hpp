@@ -1,0 +1,79 @@
+// bitmap<N>: std::bitset<N> on the heap, with searches, batches and files.
+#pragma once
+
+#include <bitset>
+#include <cstddef>
+
+#include "detail/bitmap_base.hpp"
+
+namespace bitsift {
+
+// The run-time interface of std::bitset, with its results and exceptions. The members that dynamic_bitmap has too
+// are in detail/bit_access.hpp and detail/bitmap_base.hpp.
+template <std::size_t N>
+class bitmap : public detail::bitmap_base<bitmap<N>> {
+    using base = detail::bitmap_base<bitmap>;
+
+public:
+    using base::npos;
+
+    bitmap() : bitmap(options()) {}
+    explicit bitmap(const options& how) : base(base::create(how, bitsift_bitmap_create, N)) {}
+    bitmap(unsigned long long value) : bitmap() { this->set_integer(value); }
+
+    bitmap(const std::bitset<N>& bits) : bitmap() {
+        for (std::size_t index = 0; index != N; ++index) this->set(index, bits[index]);
+    }
+
+    template <class Char, class Traits>
+    explicit bitmap(std::basic_string_view<Char, Traits> digits, std::size_t first = 0, std::size_t length = npos,
+                    Char zero = Char('0'), Char one = Char('1'))
+        : bitmap() {
+        this->set_digits(digits.substr(first, length), zero, one);
+    }
+
+    template <class Char, class Traits, class Allocator>
+    explicit bitmap(const std::basic_string<Char, Traits, Allocator>& digits, std::size_t first = 0,
+                    std::size_t length = npos, Char zero = Char('0'), Char one = Char('1'))
+        : bitmap(std::basic_string_view<Char, Traits>(digits), first, length, zero, one) {}
+
+    template <class Char>
+    explicit bitmap(const Char* digits, std::size_t length = npos, Char zero = Char('0'), Char one = Char('1'))
+        : bitmap(base::digits_at(digits, length), 0, npos, zero, one) {}
+
+    explicit bitmap(detail::owner<detail::bitmap_api> owned) : base(std::move(owned)) {
+        if (this->length() != N) detail::fail(BITSIFT_ERROR_FILE_MISMATCH);
+    }
+
+    constexpr std::size_t size() const noexcept { return N; }
+
+    std::bitset<N> to_bitset() const {
+        std::bitset<N> bits;
+        for (const std::size_t index : this->set_bits()) bits.set(index);
+        return bits;
+    }
+    explicit operator std::bitset<N>() const { return to_bitset(); }
+
+    // libstdc++'s searches, which return N if they find nothing.
+    std::size_t _Find_first() const { return std::min(this->find_first(), N); }
+    std::size_t _Find_next(std::size_t after) const { return std::min(this->find_next(after), N); }
+
+    template <class Char, class Traits>
+    friend std::basic_istream<Char, Traits>& operator>>(std::basic_istream<Char, Traits>& in, bitmap& bits) {
+        bits.read(in);
+        return in;
+    }
+
+private:
+    template <class Stream>
+    void read(Stream& in) {
+        base::read_digits(in, N, [&](std::string_view digits) { this->reset().set_digits(digits, '0', '1'); });
+    }
+};
+
+}  // namespace bitsift
+
+template <std::size_t N>
+struct std::hash<bitsift::bitmap<N>> {
+    std::size_t operator()(const bitsift::bitmap<N>& bits) const { return hash_value(bits); }
+};

@@ -1,0 +1,158 @@
+// The part of a bitmap that is compiled into its caller: single bits, through bitsift_view.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "structure.hpp"
+
+namespace bitsift::detail {
+
+struct bitmap_api {
+    BITSIFT_STRUCTURE_CALLS(bitmap);
+    static constexpr auto flush = bitsift_bitmap_flush;
+};
+
+// An index out of range throws std::out_of_range. A moved-from bitmap has no handle, and acts as a new `Derived`.
+template <class Derived>
+class bit_access : public structure<Derived, bitmap_api> {
+    using base = structure<Derived, bitmap_api>;
+    friend base;
+
+public:
+    class reference {
+    public:
+        reference(const reference&) = default;
+
+        reference& operator=(bool value) { return bitmap_.set(index_, value), *this; }
+        reference& operator=(const reference& other) { return *this = bool(other); }
+        reference& operator|=(bool value) { return value ? *this = true : *this; }
+        reference& operator&=(bool value) { return value ? *this : *this = false; }
+        reference& operator^=(bool value) { return value ? flip() : *this; }
+        reference& operator-=(bool value) { return *this &= !value; }
+        reference& flip() { return bitmap_.flip(index_), *this; }
+
+        operator bool() const { return bitmap_.test(index_); }
+        bool operator~() const { return !bool(*this); }
+
+        friend void swap(reference a, reference b) {
+            const bool first = a;
+            a = b;
+            b = first;
+        }
+
+    private:
+        friend bit_access;
+        reference(bit_access& bitmap, std::size_t index) noexcept : bitmap_(bitmap), index_(index) {}
+
+        bit_access& bitmap_;
+        std::size_t index_;
+    };
+
+    bool test(std::size_t index) const {
+        if (is_below(index, view_.read_limit)) return (view_.words[index / 64] & mask(index)) != 0;
+        return test_by_call(index);
+    }
+
+    Derived& set(std::size_t index, bool value = true) {
+        if (is_below(index, view_.write_limit)) {
+            std::uint64_t& word = view_.words[index / 64];
+            word = value ? word | mask(index) : word & ~mask(index);
+        } else {
+            change_by_call(value ? bitsift_bitmap_set : bitsift_bitmap_reset, index);
+        }
+        return this->self();
+    }
+
+    Derived& reset(std::size_t index) { return set(index, false); }
+
+    Derived& flip(std::size_t index) {
+        if (is_below(index, view_.write_limit)) {
+            view_.words[index / 64] ^= mask(index);
+        } else {
+            change_by_call(bitsift_bitmap_flip, index);
+        }
+        return this->self();
+    }
+
+    // Sets a bit, and returns whether it was set before. Of threads that race, exactly one gets false.
+    bool test_and_set(std::size_t index) {
+        if (!is_below(index, view_.write_limit)) return result_of<bool>(bitsift_bitmap_test_and_set, writer(), index);
+        const bool was_set = (view_.words[index / 64] & mask(index)) != 0;
+        view_.words[index / 64] |= mask(index);
+        return was_set;
+    }
+
+    // Boost's name. Only setting is atomic.
+    bool test_set(std::size_t index, bool value = true) {
+        if (value) return test_and_set(index);
+        const bool was_set = test(index);
+        reset(index);
+        return was_set;
+    }
+
+    bool operator[](std::size_t index) const { return test(index); }
+    reference operator[](std::size_t index) noexcept { return {*this, index}; }
+
+    bool at(std::size_t index) const { return test(index); }
+    reference at(std::size_t index) { return test(index), reference(*this, index); }
+
+protected:
+    explicit bit_access(owner<bitmap_api> owned) noexcept : base(std::move(owned)) { refresh_view(); }
+    bit_access(const bit_access& other) : bit_access(other.owner_) {}
+    bit_access(bit_access&& other) noexcept : base(std::move(other)), view_(std::exchange(other.view_, {})) {}
+    bit_access& operator=(const bit_access& other) { return this == &other ? *this : *this = bit_access(other); }
+
+    bit_access& operator=(bit_access&& other) noexcept {
+        view_ = std::exchange(other.view_, {});
+        this->owner_ = std::move(other.owner_);
+        return *this;
+    }
+
+    bitsift_bitmap* writer() {
+        if (!this->owner_.get()) this->self() = Derived();
+        return this->owner_.get();
+    }
+
+    static const bitsift_bitmap* blank() {
+        static const Derived clear;
+        return clear.native_handle();
+    }
+
+    std::size_t length() const noexcept { return static_cast<std::size_t>(view_.length); }
+
+    void refresh_view() noexcept { refresh_view(bitsift_bitmap_bits(this->owner_.get())); }
+
+    void refresh_view(std::uint64_t bits) noexcept {
+        const bitsift_view view = bitsift_bitmap_view(this->owner_.get());
+        view_ = {view.words, limit{view.read_limit}, limit{view.write_limit}, limit{bits}};
+    }
+
+private:
+    // A type of its own, so that the compiler knows that a store to the words leaves the limits as they are.
+    enum class limit : std::uint64_t {};
+
+    static bool is_below(std::size_t index, limit end) noexcept {
+        return __builtin_expect(index < static_cast<std::uint64_t>(end), true);
+    }
+
+    static std::uint64_t mask(std::size_t index) noexcept { return std::uint64_t{1} << index % 64; }
+
+    [[gnu::cold, gnu::noinline]] bool test_by_call(std::size_t index) const {
+        if (index >= this->self().size()) fail(BITSIFT_ERROR_OUT_OF_RANGE);
+        return bitsift_bitmap_test(this->owner_.get(), index);
+    }
+
+    template <class Call>
+    [[gnu::cold, gnu::noinline]] void change_by_call(Call call, std::size_t index) {
+        check(call(writer(), index));
+    }
+
+    struct {
+        std::uint64_t* words;
+        limit read_limit, write_limit, length;
+    } view_{};
+};
+
+}  // namespace bitsift::detail

@@ -1,0 +1,155 @@
+// What every structure shares: ownership of a handle, equality, files, buffers and the watermark.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../error.hpp"
+#include "../options.hpp"
+
+// Names the C calls that every handle has, as the members of an `Api` class.
+#define BITSIFT_STRUCTURE_CALLS(name)                                 \
+    using handle = bitsift_##name;                                    \
+    static constexpr auto clone = bitsift_##name##_clone;             \
+    static constexpr auto destroy = bitsift_##name##_free;            \
+    static constexpr auto equal = bitsift_##name##_equal;             \
+    static constexpr auto save = bitsift_##name##_save;               \
+    static constexpr auto load = bitsift_##name##_load;               \
+    static constexpr auto map = bitsift_##name##_map;                 \
+    static constexpr auto saved_size = bitsift_##name##_saved_size;   \
+    static constexpr auto save_buffer = bitsift_##name##_save_buffer; \
+    static constexpr auto load_buffer = bitsift_##name##_load_buffer; \
+    static constexpr auto watermark = bitsift_##name##_watermark;     \
+    static constexpr auto set_watermark = bitsift_##name##_set_watermark
+
+namespace bitsift::detail {
+
+template <class Handle, void (*Free)(Handle*)>
+struct deleter {
+    void operator()(Handle* handle) const noexcept { Free(handle); }
+};
+
+template <class Handle, void (*Free)(Handle*)>
+using unique_handle = std::unique_ptr<Handle, deleter<Handle, Free>>;
+
+// A handle with value semantics: a copy is a clone on the heap, and a move leaves null behind.
+template <class Api>
+class owner {
+public:
+    using handle = typename Api::handle;
+
+    explicit owner(handle* owned = nullptr, bool threaded = false) noexcept : handle_(owned), threaded_(threaded) {}
+    owner(const owner& other)
+        : owner(other.get() ? result_of<handle*>(Api::clone, other.get()) : nullptr, other.threaded_) {}
+    owner(owner&&) noexcept = default;
+    owner& operator=(const owner& other) { return this == &other ? *this : *this = owner(other); }
+    owner& operator=(owner&&) noexcept = default;
+
+    handle* get() const noexcept { return handle_.get(); }
+    bool threaded() const noexcept { return threaded_; }
+
+private:
+    unique_handle<handle, Api::destroy> handle_;
+    bool threaded_;
+};
+
+// `Derived` is made from an owner, and from the `hash` functors that the static functions below pass on. That
+// constructor refuses a handle which its type does not describe.
+template <class Derived, class Api, bool CallerHashes = false>
+class structure {
+public:
+    using native_type = typename Api::handle;
+
+    // Takes over a handle from the C interface, even if it then throws.
+    template <class... Hash>
+    static Derived adopt(native_type* handle, Hash... hash) {
+        if (!handle) fail(BITSIFT_ERROR_NULL);
+        return Derived(owner<Api>(handle), std::move(hash)...);
+    }
+
+    // Reads and checks a file.
+    template <class... Hash>
+    static Derived load(const std::string& path, const options& how = {}, Hash... hash) {
+        return Derived(open(path.c_str(), how, Api::load, path.c_str()), std::move(hash)...);
+    }
+
+    // Checks a file and uses it in place. To create it if it is missing, give a constructor the option `path`.
+    template <class... Hash>
+    static Derived map(const std::string& path, map_mode mode = map_mode::read, const options& how = {}, Hash... hash) {
+        const auto raw_mode = static_cast<std::uint32_t>(mode);
+        return Derived(open(path.c_str(), how, Api::map, path.c_str(), raw_mode), std::move(hash)...);
+    }
+
+    // Checks and copies exactly the bytes of a saved file.
+    template <class... Hash>
+    static Derived load_buffer(const void* buffer, std::size_t size, const options& how = {}, Hash... hash) {
+        return Derived(create(how, Api::load_buffer, buffer, size), std::move(hash)...);
+    }
+
+    // Replaces the file atomically and durably.
+    void save(const std::string& path) const { check(Api::save(reader(), path.c_str()), path.c_str()); }
+
+    std::size_t saved_size() const { return Api::saved_size(reader()); }
+    void save_buffer(void* buffer, std::size_t size) const { check(Api::save_buffer(reader(), buffer, size)); }
+
+    std::vector<std::uint8_t> save_buffer() const {
+        std::vector<std::uint8_t> buffer(saved_size());
+        save_buffer(buffer.data(), buffer.size());
+        return buffer;
+    }
+
+    // Waits until a writable mapping is on disk.
+    void flush() const { check(Api::flush(reader())); }
+
+    // The caller's mark that everything up to it is included. On a mapping, setting it flushes and is durable.
+    std::uint64_t watermark() const { return Api::watermark(reader()); }
+    void set_watermark(std::uint64_t mark) { check(Api::set_watermark(self().writer(), mark)); }
+
+    // For calls to the C interface. It stays this object's, and is null after a move.
+    native_type* native_handle() noexcept { return owner_.get(); }
+    const native_type* native_handle() const noexcept { return owner_.get(); }
+
+    // Whether it was made or opened with more than one of `threads`.
+    bool is_threaded() const noexcept { return owner_.threaded(); }
+
+    void swap(Derived& other) noexcept { std::swap(self(), other); }
+
+    friend bool operator==(const Derived& a, const Derived& b) { return a.equals(b); }
+    friend bool operator!=(const Derived& a, const Derived& b) { return !a.equals(b); }
+
+protected:
+    explicit structure(owner<Api> owned) noexcept : owner_(std::move(owned)) {}
+
+    // The handle that `call(args..., options, out)` makes.
+    template <class Call, class... Args>
+    static owner<Api> create(const options& how, Call call, Args... args) {
+        return open(how.path, how, call, args...);
+    }
+
+    Derived& self() noexcept { return static_cast<Derived&>(*this); }
+    const Derived& self() const noexcept { return static_cast<const Derived&>(*this); }
+
+    // The handle to query and the handle to change. `Derived` may stand in for a missing one.
+    const native_type* reader() const { return owner_.get() ? owner_.get() : Derived::blank(); }
+    native_type* writer() noexcept { return owner_.get(); }
+    static const native_type* blank() noexcept { return nullptr; }
+
+    owner<Api> owner_;
+
+private:
+    template <class Call, class... Args>
+    static owner<Api> open(const char* path, options how, Call call, Args... args) {
+        if (CallerHashes) how.caller_hashes = 1;
+        native_type* handle = nullptr;
+        check(call(args..., &how, &handle), path);
+        return owner<Api>(handle, how.threads > 1);
+    }
+
+    bool equals(const structure& other) const { return this == &other || Api::equal(reader(), other.reader()); }
+};
+
+}  // namespace bitsift::detail

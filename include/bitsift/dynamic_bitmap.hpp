@@ -1,0 +1,148 @@
+// dynamic_bitmap: a bitmap whose size is set at run time, under the names of boost::dynamic_bitset.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "detail/bitmap_base.hpp"
+
+namespace bitsift {
+
+// The members that bitmap<N> has too are in detail/bit_access.hpp and detail/bitmap_base.hpp. Operands of different
+// sizes throw, except in comparisons.
+class dynamic_bitmap : public detail::bitmap_base<dynamic_bitmap> {
+    using base = detail::bitmap_base<dynamic_bitmap>;
+
+public:
+    using block_type = std::uint64_t;
+    static constexpr int bits_per_block = 64;
+
+    dynamic_bitmap() : dynamic_bitmap(0, options()) {}
+    dynamic_bitmap(size_type bits, const options& how) : base(create(how, bitsift_bitmap_create, bits)) {}
+
+    explicit dynamic_bitmap(size_type bits, unsigned long long value = 0) : dynamic_bitmap(bits, options()) {
+        set_integer(value);
+    }
+
+    // From binary digits, most significant first. With npos `bits` there is one bit for each.
+    template <class Char, class Traits>
+    explicit dynamic_bitmap(std::basic_string_view<Char, Traits> digits, size_type bits = npos)
+        : dynamic_bitmap(bits == npos ? digits.size() : bits) {
+        set_digits(digits, Char('0'), Char('1'));
+    }
+
+    template <class Char, class Traits, class Allocator>
+    explicit dynamic_bitmap(const std::basic_string<Char, Traits, Allocator>& digits, size_type first = 0,
+                            size_type length = npos, size_type bits = npos)
+        : dynamic_bitmap(std::basic_string_view<Char, Traits>(digits).substr(first, length), bits) {}
+
+    template <class Char, class = std::enable_if_t<detail::is_character<Char>>>
+    explicit dynamic_bitmap(const Char* digits, size_type length = npos, size_type bits = npos)
+        : dynamic_bitmap(digits_at(digits, length), bits) {}
+
+    // From blocks, least significant first.
+    template <class Blocks, class = typename std::iterator_traits<Blocks>::iterator_category>
+    dynamic_bitmap(Blocks first, Blocks last) : dynamic_bitmap() {
+        append(first, last);
+    }
+
+    explicit dynamic_bitmap(detail::owner<detail::bitmap_api> owned) : base(std::move(owned)) {}
+
+    // The first `bits` bits of the caller's words, with no copy. The words must outlive it.
+    static dynamic_bitmap wrap(block_type* words, size_type bits, const options& how = {}) {
+        return dynamic_bitmap(create(how, bitsift_bitmap_wrap, words, bits));
+    }
+
+    // The same, read-only.
+    static dynamic_bitmap wrap(const block_type* words, size_type bits, const options& how = {}) {
+        return dynamic_bitmap(create(how, bitsift_bitmap_wrap_const, words, bits));
+    }
+
+    // What the option `memory` must hold.
+    static size_type bytes_needed(size_type bits) {
+        return detail::result_of<std::uint64_t>(bitsift_bitmap_bytes_needed, bits);
+    }
+
+    size_type size() const noexcept { return length(); }
+    size_type num_blocks() const noexcept { return (size() + bits_per_block - 1) / bits_per_block; }
+    bool empty() const noexcept { return size() == 0; }
+
+    // Gives any new bits `value`. Growing takes amortised constant time. Not for mapped or wrapped bitmaps.
+    void resize(size_type bits, bool value = false) {
+        change(bitsift_bitmap_resize, bits, value);
+        refresh_view(bits);
+    }
+
+    void clear() { resize(0); }
+    void push_back(bool value) { resize(size() + 1, value); }
+
+    void pop_back() {
+        if (empty()) detail::fail(BITSIFT_ERROR_OUT_OF_RANGE);
+        resize(size() - 1);
+    }
+
+    void append(block_type block) {
+        resize(size() + bits_per_block);
+        set_integer(block, size() - bits_per_block);
+    }
+
+    template <class Blocks>
+    void append(Blocks first, Blocks last) {
+        static_assert(sizeof(*first) == sizeof(block_type), "a block has 64 bits");
+        for (; first != last; ++first) append(*first);
+    }
+
+    // In the order of to_string().
+    friend bool operator<(const dynamic_bitmap& a, const dynamic_bitmap& b) { return a.compare(b) < 0; }
+    friend bool operator>(const dynamic_bitmap& a, const dynamic_bitmap& b) { return b < a; }
+    friend bool operator<=(const dynamic_bitmap& a, const dynamic_bitmap& b) { return !(b < a); }
+    friend bool operator>=(const dynamic_bitmap& a, const dynamic_bitmap& b) { return !(a < b); }
+
+    // Takes the size of the digits that it reads: at most the stream's width, if that is set.
+    template <class Char, class Traits>
+    friend std::basic_istream<Char, Traits>& operator>>(std::basic_istream<Char, Traits>& in, dynamic_bitmap& bits) {
+        const auto width = in.width(0);
+        read_digits(in, width > 0 ? static_cast<size_type>(width) : npos, [&](std::string_view digits) {
+            if (digits.size() != bits.size()) bits.resize(digits.size());
+            bits.reset().set_digits(digits, '0', '1');
+        });
+        return in;
+    }
+
+private:
+    int compare(const dynamic_bitmap& other) const {
+        if (size() == other.size()) return with<std::int32_t>(bitsift_bitmap_compare, other);
+        if (size() < other.size()) return -other.compare(*this);
+        dynamic_bitmap leading = *this >> (size() - other.size());
+        leading.resize(other.size());
+        return leading.compare(other) < 0 ? -1 : 1;
+    }
+};
+
+template <class String>
+void to_string(const dynamic_bitmap& bits, String& digits) {
+    digits = bits.to_string<typename String::value_type, typename String::traits_type>();
+}
+
+template <class Out>
+void to_block_range(const dynamic_bitmap& bits, Out out) {
+    const auto* const words = bits.data();
+    out = std::copy_n(words, bits.size() / 64, out);
+    if (const auto tail = bits.size() % 64) *out = words[bits.size() / 64] & ~(~std::uint64_t{0} << tail);
+}
+
+// Replaces the leading blocks, and keeps the size.
+template <class Blocks>
+void from_block_range(Blocks first, Blocks last, dynamic_bitmap& bits) {
+    std::vector<dynamic_bitmap::block_type> blocks(first, last);
+    if (blocks.size() > bits.num_blocks()) detail::fail(BITSIFT_ERROR_OUT_OF_RANGE);
+    blocks.insert(blocks.end(), bits.data() + blocks.size(), bits.data() + bits.num_blocks());
+    bits.from_bytes(blocks.data(), blocks.size() * sizeof(blocks[0]));
+}
+
+}  // namespace bitsift
+
+template <>
+struct std::hash<bitsift::dynamic_bitmap> {
+    std::size_t operator()(const bitsift::dynamic_bitmap& bits) const { return hash_value(bits); }
+};
