@@ -7,8 +7,8 @@ use std::ops::Range;
 use crate::error::{Cause, Result, require};
 use crate::hash::Hasher;
 use crate::keys::Keys;
-use crate::simd::{Simd, is_avx512};
-use crate::words::{Words, spread};
+use crate::simd::{Simd, is_avx512, prefetch};
+use crate::words::{Word, Words, spread};
 
 /// How many items are being fetched while one is visited.
 const AHEAD: usize = 32;
@@ -19,29 +19,43 @@ pub(crate) const SLAB: usize = 1024;
 /// Starting a thread costs about as much as a quarter of this many items.
 const ITEMS_PER_THREAD: usize = 1 << 16;
 
-/// Answers each item with `visit(locate(hash(item)))`, in order. `locate` prefetches if it is told to, and
-/// then runs well ahead of `visit`.
+/// Where an item's visit will go.
+pub(crate) trait Place: Copy {
+    fn prefetch(self);
+}
+
+/// Memory, and whatever else the visit needs to know.
+impl<T, Detail: Copy> Place for (&T, Detail) {
+    #[inline(always)]
+    fn prefetch(self) {
+        prefetch(self.0);
+    }
+}
+
+/// Answers each item with `visit(locate(hash(item)))`, in order. `locate` runs well ahead of `visit`, and
+/// what it returns is prefetched.
 #[inline(always)]
-pub(crate) fn pipeline<S: Simd, P: Copy, A>(
+pub(crate) fn pipeline<S: Simd, W: Word, P: Place, A>(
     simd: S,
-    words: usize,
+    words: &[W],
     items: &[u64],
     answers: &mut [A],
     hash: impl Fn(u64) -> u64,
-    locate: impl Fn(u64, bool) -> P,
+    locate: impl Fn(u64) -> P,
     visit: impl Fn(P) -> A,
 ) {
-    if words <= NEAR_WORDS && !is_avx512(simd) {
+    if words.len() <= NEAR_WORDS && !W::ATOMIC && !is_avx512(simd) {
         for (&item, answer) in items.iter().zip(answers) {
-            *answer = visit(locate(hash(item), false));
+            *answer = visit(locate(hash(item)));
         }
         return;
     }
     let (head, rest) = items.split_at(items.len().min(AHEAD));
     let Some(&first) = head.first() else { return };
-    let mut ring = [locate(hash(first), false); AHEAD];
+    let mut ring = [locate(hash(first)); AHEAD];
     for (place, &item) in ring.iter_mut().zip(head) {
-        *place = locate(hash(item), true);
+        *place = locate(hash(item));
+        place.prefetch();
     }
     let (early, late) = answers.split_at_mut(rest.len());
     let mut hashes = [0; AHEAD];
@@ -57,7 +71,8 @@ pub(crate) fn pipeline<S: Simd, P: Copy, A>(
         };
         for ((place, &item), answer) in ring.iter_mut().zip(items).zip(answers) {
             *answer = visit(*place);
-            *place = locate(if is_avx512(simd) { item } else { hash(item) }, true);
+            *place = locate(if is_avx512(simd) { item } else { hash(item) });
+            place.prefetch();
         }
     }
     for (step, answer) in late.iter_mut().enumerate() {

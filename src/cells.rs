@@ -2,7 +2,7 @@
 //!
 //! A set of cells is a line with the lowest bit of each such cell set.
 
-use crate::simd::{Line, Simd};
+use crate::simd::{Line, Simd, inlined};
 
 /// The lowest bit of every cell in a word.
 #[inline(always)]
@@ -20,21 +20,13 @@ fn fold<const BITS: u32, S: Simd>(line: Line<S>, join: impl Fn(Line<S>, Line<S>)
 /// The cells that are not zero.
 #[inline(always)]
 pub(crate) fn occupied<const BITS: u32, S: Simd>(line: Line<S>) -> Line<S> {
-    fold::<BITS, S>(
-        line,
-        #[inline(always)]
-        |a, b| a | b,
-    ) & lowest_bits::<BITS>()
+    fold::<BITS, S>(line, inlined!(|a, b| a | b)) & lowest_bits::<BITS>()
 }
 
 /// The cells that are at their largest value.
 #[inline(always)]
 pub(crate) fn full<const BITS: u32, S: Simd>(line: Line<S>) -> Line<S> {
-    fold::<BITS, S>(
-        line,
-        #[inline(always)]
-        |a, b| a & b,
-    ) & lowest_bits::<BITS>()
+    fold::<BITS, S>(line, inlined!(|a, b| a & b)) & lowest_bits::<BITS>()
 }
 
 #[inline(always)]

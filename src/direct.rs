@@ -1,9 +1,11 @@
 //! One cell per item: the batch kernels of the bitmap and the tally.
 
+use std::convert::identity;
+
 use crate::batch::{Scatter, no_answers, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::hash::{mix, reduce};
-use crate::simd::{dispatch, prefetch};
+use crate::simd::{dispatch, inlined};
 use crate::store::Store;
 use crate::words::{Word, Words, with_words};
 
@@ -52,55 +54,18 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
         self.cell_of_hash(self.hash(item))
     }
 
-    /// Runs `visit` on the cell of each item. `words` are those from `first_word` on.
-    #[inline(always)]
-    fn each<W, A>(
-        self,
-        simd: impl crate::simd::Simd,
-        (words, first_word): (&[W], usize),
-        items: &[u64],
-        answers: &mut [A],
-        visit: impl Fn(u64) -> A,
-    ) {
-        let locate = std::convert::identity(
-            #[inline(always)]
-            |hash: u64, fetch: bool| {
-                let cell = self.cell_of_hash(hash);
-                if fetch {
-                    prefetch(words.as_ptr().wrapping_add(place::<BITS>(cell).0.wrapping_sub(first_word)));
-                }
-                cell
-            },
-        );
-        pipeline(
-            simd,
-            words.len(),
-            items,
-            answers,
-            #[inline(always)]
-            |item| self.hash(item),
-            locate,
-            visit,
-        );
-    }
-
     /// Answers each item with `answer` of its cell's value, or of `None` if it is out of range.
     pub fn read<A>(self, words: &Words, items: &[u64], answers: &mut [A], answer: impl Fn(Option<u8>) -> A) {
+        let Some(last) = self.cells.checked_sub(1) else { return answers.fill_with(|| answer(None)) };
         with_words!(words, |simd, words| {
-            self.each(
-                simd,
-                (words, 0),
-                items,
-                answers,
-                #[inline(always)]
-                |cell| {
-                    let (word, shift) = place::<BITS>(cell);
-                    answer((cell < self.cells).then(
-                        #[inline(always)]
-                        || value::<BITS>(Word::get(&words[word]), shift),
-                    ))
-                },
-            )
+            let locate = identity(inlined!(|hash| {
+                let cell = self.cell_of_hash(hash);
+                (&words[place::<BITS>(cell.min(last)).0], cell)
+            }));
+            let visit = identity(inlined!(|(word, cell)| {
+                answer(Some(value::<BITS>(Word::get(word), place::<BITS>(cell).1)).filter(|_| cell <= last))
+            }));
+            pipeline(simd, words, items, answers, inlined!(|item| self.hash(item)), locate, visit)
         });
     }
 }
@@ -130,19 +95,21 @@ impl<const BITS: u32, const HASHED: bool> Scatter for Direct<BITS, HASHED> {
     fn write(&self, part: &Words, first_word: usize, items: &[u64]) {
         let direct = *self;
         with_words!(part, |simd, words| {
-            direct.each(
+            let locate = identity(inlined!(|hash| {
+                let (word, shift) = place::<BITS>(direct.cell_of_hash(hash));
+                (&words[word - first_word], shift)
+            }));
+            let visit = identity(inlined!(|(word, shift)| {
+                Word::change(word, inlined!(|word| incremented::<BITS>(word, shift)));
+            }));
+            pipeline(
                 simd,
-                (words, first_word),
+                words,
                 items,
                 &mut no_answers(items.len()),
-                #[inline(always)]
-                |cell| {
-                    let (word, shift) = place::<BITS>(cell);
-                    words[word - first_word].change(
-                        #[inline(always)]
-                        |word| incremented::<BITS>(word, shift),
-                    );
-                },
+                inlined!(|item| direct.hash(item)),
+                locate,
+                visit,
             )
         });
     }

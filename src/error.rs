@@ -124,13 +124,15 @@ pub struct Error {
 
 impl Error {
     /// Why the call failed.
+    #[inline]
     pub fn cause(self) -> Cause {
         self.cause
     }
 
     /// The operating system's error number, for [`Cause::Io`].
+    #[inline]
     pub fn errno(self) -> Option<i32> {
-        (self.cause == Cause::Io).then_some(self.errno)
+        Some(self.errno).filter(|&errno| errno != 0)
     }
 }
 

@@ -1,16 +1,15 @@
 //! From a key to a 64-bit digest, and from a digest to a position. All of it is part of the file format.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline};
 use siphasher::sip::SipHasher13;
 
 use crate::error::{Cause, Result, require};
+use crate::simd::quads;
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 const STIR: u64 = 0xd6e8_feb8_6659_fd93;
-const SHORT_LENGTHS: RangeInclusive<usize> = 4..=16;
 
 /// How keys become digests.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -108,12 +107,6 @@ impl Hasher {
         self.salt.wrapping_add(GOLDEN.wrapping_mul(round.into()))
     }
 
-    /// A copy that the compiler knows to use the fast function.
-    #[inline(always)]
-    pub(crate) fn assume_fast(&self) -> Self {
-        Self { function: HashFunction::Fast, ..*self }
-    }
-
     #[inline(always)]
     pub(crate) fn accepts(&self, key: KeyValue) -> Result<()> {
         let accepted = match key {
@@ -123,17 +116,41 @@ impl Hasher {
         require(accepted, Cause::HashMismatch)
     }
 
+    /// The digest, if it takes only a few instructions and no call.
+    #[inline(always)]
+    pub(crate) fn quick_digest(&self, key: KeyValue) -> Option<u64> {
+        match key {
+            KeyValue::Hash(hash) => (hash.origin == self.origin).then_some(hash.value),
+            _ if !matches!(self.function, HashFunction::Fast) => None,
+            KeyValue::Bytes(bytes) => short(bytes, self.salt),
+            KeyValue::Integer(integer) => Some(integer),
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn digest(&self, key: KeyValue) -> Result<u64> {
-        self.accepts(key)?;
-        Ok(match (key, &self.function) {
-            (KeyValue::Hash(hash), _) => hash.value,
-            (KeyValue::Bytes(bytes), HashFunction::Sip(key)) => sip(key, bytes),
-            (KeyValue::Integer(integer), HashFunction::Sip(key)) => sip(key, &integer.to_le_bytes()),
-            (KeyValue::Bytes(bytes), _) if SHORT_LENGTHS.contains(&bytes.len()) => short(bytes, self.salt),
-            (KeyValue::Bytes(bytes), _) => crate::simd::outlined(|| rapid(bytes, self.salt)),
-            (KeyValue::Integer(integer), _) => integer,
-        })
+        match self.quick_digest(key) {
+            Some(digest) => Ok(digest),
+            None => Ok(self.slow_digest(key).ok_or(Cause::HashMismatch)?),
+        }
+    }
+
+    #[inline(always)]
+    fn slow_digest(&self, key: KeyValue) -> Option<u64> {
+        match key {
+            KeyValue::Bytes(bytes) => self.long_digest(bytes),
+            KeyValue::Integer(integer) => self.long_digest(&integer.to_le_bytes()),
+            KeyValue::Hash(_) => None,
+        }
+    }
+
+    #[inline(never)]
+    fn long_digest(&self, bytes: &[u8]) -> Option<u64> {
+        match &self.function {
+            HashFunction::Fast => Some(rapid(bytes, self.salt)),
+            HashFunction::Sip(key) => Some(sip(key, bytes)),
+            HashFunction::Caller => None,
+        }
     }
 
     /// Fills `digests` for the keys `key(0)`, `key(1)` and so on, which must be acceptable.
@@ -147,23 +164,26 @@ impl Hasher {
         }
         // rapidhash branches every 16 bytes of length. Taking alike lengths together makes that predictable.
         const GROUP: usize = u64::BITS as usize;
-        let fast = self.assume_fast();
+        let salt = self.salt;
         for (group, digests) in digests.chunks_mut(GROUP).enumerate() {
             let mut members_by_length = [0u64; 8];
             for (index, digest) in digests.iter_mut().enumerate() {
                 match key(group * GROUP + index) {
-                    KeyValue::Bytes(bytes) if !SHORT_LENGTHS.contains(&bytes.len()) => {
-                        crate::simd::prefetch(bytes.as_ptr());
-                        members_by_length[(bytes.len().saturating_sub(1) / 16).min(7)] |= 1 << index;
-                    }
-                    other => *digest = fast.digest(other).unwrap_or_default(),
+                    KeyValue::Bytes(bytes) => match short(bytes, salt) {
+                        Some(short) => *digest = short,
+                        None => {
+                            crate::simd::prefetch(bytes.as_ptr());
+                            members_by_length[(bytes.len().saturating_sub(1) / 16).min(7)] |= 1 << index;
+                        }
+                    },
+                    KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => *digest = value,
                 }
             }
             for mut members in members_by_length {
                 while members != 0 {
                     let index = members.trailing_zeros() as usize;
                     if let KeyValue::Bytes(bytes) = key(group * GROUP + index) {
-                        digests[index] = rapid(bytes, fast.salt);
+                        digests[index] = rapid(bytes, salt);
                     }
                     members &= members - 1;
                 }
@@ -185,21 +205,18 @@ fn rapid(bytes: &[u8], salt: u64) -> u64 {
 /// For 4 to 16 bytes, the length of most words. rapidhash branches at 8 bytes, which real text mispredicts
 /// for a third of its keys; four overlapping reads cover all these lengths with no branch.
 #[inline(always)]
-fn short(bytes: &[u8], salt: u64) -> u64 {
-    let read = |at: usize| u64::from(bytemuck::pod_read_unaligned::<u32>(&bytes[at..][..4]));
-    let last = bytes.len() - 4;
-    let step = last.min(4);
-    let front = read(0) | read(step) << 32;
-    let back = read(last - step) | read(last) << 32;
+fn short(bytes: &[u8], salt: u64) -> Option<u64> {
+    let [first, second, third, last] = quads(bytes)?.map(u64::from);
+    let (front, back) = (first | second << 32, third | last << 32);
     let length = (bytes.len() as u64).wrapping_mul(GOLDEN);
     let product = u128::from(front ^ STIR) * u128::from(back ^ salt ^ length);
-    (product >> 64) as u64 ^ product as u64
+    Some((product >> 64) as u64 ^ product as u64)
 }
 
 /// Spreads a digest, however regular, over 64 bits, one to one.
 #[inline(always)]
 pub(crate) fn mix(digest: u64, salt: u64) -> u64 {
-    let spread = (digest ^ salt).wrapping_mul(GOLDEN);
+    let spread = (digest ^ salt).wrapping_mul(STIR);
     (spread ^ spread >> 32).wrapping_mul(STIR)
 }
 

@@ -2,6 +2,7 @@
 
 use crate::error::{Cause, Result, require};
 use crate::hash::{Hasher, KeyHash, KeyValue};
+use crate::simd::inlined;
 
 /// Bytes or an integer. Equal values are the same key in every type and every language.
 pub trait Key {
@@ -97,11 +98,7 @@ pub trait Keys: Sync {
 
     /// Fills `digests` for the keys from `first` on.
     fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
-        hasher.digest_each(
-            digests,
-            #[inline(always)]
-            |index| self.key(first + index),
-        );
+        hasher.digest_each(digests, inlined!(|index| self.key(first + index)));
     }
 }
 
@@ -127,7 +124,7 @@ macro_rules! sequences {
 
             fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
                 let keys = &self[first..][..digests.len()];
-                hasher.digest_each(digests, #[inline(always)] |index| keys[index].value());
+                hasher.digest_each(digests, inlined!(|index| keys[index].value()));
             }
         }
     )*};

@@ -1,6 +1,7 @@
 //! Parquet's split-block Bloom filter, byte for byte as `BloomFilter.md` in apache/parquet-format has it.
 
 use std::cell::Cell;
+use std::convert::identity;
 
 use arrayvec::ArrayVec;
 use fearless_simd::{u32x8, u64x4};
@@ -11,7 +12,7 @@ use crate::error::{Cause, Result, require};
 use crate::filter::SALTS;
 use crate::hash::{HashFunction, Hasher, KeyHash, KeyValue};
 use crate::keys::{Keys, Validity};
-use crate::simd::{Bytes, Level, Simd, SimdBase, SimdMask, dispatch, prefetch};
+use crate::simd::{Bytes, Level, Simd, SimdBase, SimdMask, dispatch, inlined};
 use crate::sizing;
 use crate::words::{Freeze, Words};
 
@@ -231,24 +232,14 @@ fn each<S: Simd, A>(
     answers: &mut [A],
     visit: impl Fn(S, &Block, u64) -> A,
 ) {
-    let locate = std::convert::identity(
-        #[inline(always)]
-        |hash, fetch| {
-            let block = block_of(blocks, hash);
-            if fetch {
-                prefetch(block);
-            }
-            (block, hash)
-        },
-    );
+    let locate = identity(inlined!(|hash| (block_of(blocks, hash), hash)));
     pipeline(
         simd,
-        blocks.as_flattened().len(),
+        blocks.as_flattened(),
         hashes,
         answers,
         |hash| hash,
         locate,
-        #[inline(always)]
-        |(block, hash)| visit(simd, block, hash),
+        inlined!(|(block, hash)| visit(simd, block, hash)),
     );
 }

@@ -1,7 +1,7 @@
 //! Vector levels. A kernel is written once, over [`Line`], and [`dispatch!`] stamps it for each level.
 //!
-//! Everything that a kernel calls must be `#[inline(always)]`, closures too: only code that is inlined into
-//! the stamp is compiled with the level's instructions.
+//! Everything that a kernel calls must be `#[inline(always)]`, or an [`inlined!`] closure: only code that is
+//! inlined into the stamp is compiled with the level's instructions.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
@@ -72,30 +72,91 @@ impl Level {
     }
 }
 
+/// A closure that is always inlined.
+macro_rules! inlined {
+    ($($closure:tt)*) => {
+        #[inline(always)]
+        $($closure)*
+    };
+}
+pub(crate) use inlined;
+
 /// Evaluates `$kernel`, compiled for `$level`, with `$simd` bound to the level's token.
 macro_rules! dispatch {
     ($level:expr, |$simd:ident| $kernel:expr) => {
         match $level.0 {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx2($simd) => $crate::simd::Simd::vectorize(
-                $simd,
-                #[inline(always)]
-                move || $kernel,
-            ),
+            $crate::simd::Token::Avx512($simd) => $crate::simd::Simd::vectorize($simd, $crate::simd::inlined!(move || $kernel)),
+            token => $crate::simd::dispatch!(narrow $crate::simd::Level(token), |$simd| $kernel),
+        }
+    };
+    // For kernels that would gain too little from AVX-512 to be worth a third copy.
+    (narrow $level:expr, |$simd:ident| $kernel:expr) => {
+        match $level.0 {
+            $crate::simd::Token::Portable($simd) => $crate::simd::outlined($crate::simd::inlined!(move || $kernel)),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx512($simd) => $crate::simd::Simd::vectorize(
-                $simd,
-                #[inline(always)]
-                move || $kernel,
-            ),
-            $crate::simd::Token::Portable($simd) => $crate::simd::outlined(
-                #[inline(always)]
-                move || $kernel,
-            ),
+            token => {
+                let $simd = token.avx2();
+                $crate::simd::Simd::vectorize($simd, $crate::simd::inlined!(move || $kernel))
+            }
         }
     };
 }
 pub(crate) use dispatch;
+
+#[cfg(target_arch = "x86_64")]
+impl Token {
+    #[inline(always)]
+    pub(crate) fn avx2(self) -> fearless_simd::Avx2 {
+        match self {
+            Self::Avx2(simd) => simd,
+            Self::Avx512(simd) => simd.level().as_avx2().expect("AVX-512 includes AVX2"),
+            Self::Portable(_) => unreachable!("the portable level is dispatched first"),
+        }
+    }
+}
+
+/// Work on one item that is so short that choosing its level each time would be much of its cost.
+pub(crate) trait Call<T, R> {
+    fn run<S: Simd>(simd: S, target: &T, item: u64) -> R;
+}
+
+/// A [`Call`], compiled for one level. It cannot unwind, so a C export can jump to it with no frame of its own.
+pub(crate) struct Stamp<T, R>(unsafe extern "C" fn(&T, u64) -> R);
+
+#[allow(improper_ctypes_definitions, reason = "only Rust calls these")]
+impl<T, R> Stamp<T, R> {
+    pub fn new<C: Call<T, R>>(level: Level) -> Self {
+        extern "C" fn portable<C: Call<T, R>, T, R>(target: &T, item: u64) -> R {
+            #[cfg(target_arch = "x86_64")]
+            let simd = fearless_simd::Level::baseline().as_sse2();
+            #[cfg(target_arch = "aarch64")]
+            let simd = fearless_simd::Level::baseline().as_neon();
+            C::run(simd.expect("the portable level is part of the target"), target, item)
+        }
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,cmpxchg16b,f16c,fma,fxsr,lzcnt,movbe,popcnt,xsave")]
+        extern "C" fn avx2<C: Call<T, R>, T, R>(target: &T, item: u64) -> R {
+            C::run(fearless_simd::Avx2::assume_supported(), target, item)
+        }
+        match level.0 {
+            Token::Portable(_) => Self(portable::<C, T, R>),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(_) | Token::Avx512(_) => Self(avx2::<C, T, R>),
+        }
+    }
+
+    /// For work that chooses its own level.
+    pub fn of(function: extern "C" fn(&T, u64) -> R) -> Self {
+        Self(function)
+    }
+
+    #[inline(always)]
+    pub fn call(&self, target: &T, item: u64) -> R {
+        // SAFETY: the function is safe, or `new` had a token which proves that the CPU can run it.
+        unsafe { self.0(target, item) }
+    }
+}
 
 /// Keeps `work`, and the registers that it saves, out of its caller.
 #[inline(never)]
@@ -109,6 +170,16 @@ pub(crate) fn is_avx512(simd: impl Simd) -> bool {
     match simd.level() {
         #[cfg(target_arch = "x86_64")]
         fearless_simd::Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
+/// Whether the level has to count bits by table look-ups, which makes it worth counting fewer lines.
+#[inline(always)]
+pub(crate) fn counts_slowly(simd: impl Simd) -> bool {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx2(_) => true,
         _ => false,
     }
 }
@@ -160,9 +231,16 @@ pub(crate) fn load_shared<S: Simd>(simd: S, line: &[AtomicU64; LINE_WORDS]) -> L
         // SAFETY: the token proves that the CPU has AVX2.
         return Line::load_array(simd, bytemuck::cast(unsafe { load(line) }));
     }
-    Line::from_fn(
-        simd,
-        #[inline(always)]
-        |word| line[word].load(Relaxed),
-    )
+    Line::from_fn(simd, inlined!(|word| line[word].load(Relaxed)))
+}
+
+/// Four 32-bit reads that cover 4 to 16 bytes: the first four bytes and those just after, then those just before
+/// the last four and the last four. The middle two slide inwards as far as they must to stay within the bytes.
+#[inline(always)]
+pub(crate) fn quads(bytes: &[u8]) -> Option<[u32; 4]> {
+    let last = Some(bytes.len().wrapping_sub(4)).filter(|&last| last <= 12)?;
+    let step = last.min(4);
+    // SAFETY: no offset is above `last`. The compiler does not see that, and its checks cost as much as the hash.
+    let read = |at: usize| unsafe { bytes.as_ptr().add(at).cast::<u32>().read_unaligned() };
+    Some([read(0), read(step), read(last - step), read(last)])
 }

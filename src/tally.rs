@@ -1,14 +1,14 @@
 //! The tally: two bits per cell, for never, once, twice, or more.
 
 use crate::bitmap::Bitmap;
-use crate::bulk::{self, Direction};
+use crate::bulk::{self, At, Direction};
 use crate::cells;
 use crate::direct::{self, Direct};
 use crate::error::{Cause, Result, require};
 use crate::format::{Kind, Spec};
 use crate::keys::{Key, Keys};
 use crate::options::Options;
-use crate::simd::{Line, Simd, SimdBase};
+use crate::simd::{Line, Simd, SimdBase, inlined};
 use crate::sizing::{self, Estimate};
 use crate::store::Store;
 use crate::structure::{Stored, single_store};
@@ -178,12 +178,7 @@ impl Tally {
             for state in 1..=3 {
                 let stretch = start..bits.min(start + STRETCH_BITS);
                 histogram[usize::from(state)] += with_words!(&self.store.words, |simd, words| {
-                    bulk::count(
-                        simd,
-                        stretch,
-                        #[inline(always)]
-                        |index| cells_in(bulk::line(simd, words, index), state),
-                    )
+                    bulk::count(simd, stretch, inlined!(|at| cells_in(bulk::line(simd, words, at), state)))
                 });
             }
         }
@@ -209,19 +204,8 @@ impl Tally {
         self.check_state(state)?;
         let (cells, bitmap) = (0..self.cells(), Bitmap::new(self.cells(), &self.store.options())?);
         with_words!(&bitmap.store().words, &self.store.words, |simd, bits, words| {
-            let source = std::convert::identity(
-                #[inline(always)]
-                |index| bitmap_line(simd, words, index, state),
-            );
-            bulk::update(
-                simd,
-                bits,
-                cells,
-                Direction::Up,
-                source,
-                #[inline(always)]
-                |_, new| new,
-            )
+            let source = std::convert::identity(inlined!(|at| bitmap_line(simd, words, at, state)));
+            bulk::update(simd, bits, cells, Direction::Up, source, inlined!(|_, new| new))
         });
         Ok(bitmap)
     }
@@ -231,13 +215,7 @@ impl Tally {
         self.check_state(state)?;
         let cells = from..self.cells();
         Ok(with_words!(&self.store.words, |simd, words| {
-            bulk::decode(
-                simd,
-                cells,
-                indices,
-                #[inline(always)]
-                |index| bitmap_line(simd, words, index, state),
-            )
+            bulk::decode(simd, cells, indices, inlined!(|at| bitmap_line(simd, words, at, state)))
         }))
     }
 }
@@ -247,9 +225,9 @@ fn cells_in<S: Simd>(line: Line<S>, state: u8) -> Line<S> {
     cells::full::<2, S>(line ^ !(cells::lowest_bits::<2>() * u64::from(state)))
 }
 
-/// Line `index` of the bitmap of the cells that are at `state`: two lines of cells, squeezed into one.
+/// A line of the bitmap of the cells that are at `state`: two lines of cells, squeezed into one.
 #[inline(always)]
-fn bitmap_line<S: Simd, W: Word>(simd: S, words: &[W], index: usize, state: u8) -> Line<S> {
+fn bitmap_line<S: Simd, W: Word>(simd: S, words: &[W], at: At, state: u8) -> Line<S> {
     #[inline(always)]
     fn squeeze<S: Simd>(mut bits: Line<S>) -> Line<S> {
         bits = (bits | (bits >> 1)) & 0x3333_3333_3333_3333;
@@ -258,6 +236,7 @@ fn bitmap_line<S: Simd, W: Word>(simd: S, words: &[W], index: usize, state: u8) 
         bits = (bits | (bits >> 8)) & 0x0000_ffff_0000_ffff;
         (bits | (bits >> 16)) & 0xffff_ffff
     }
-    let (even, odd) = bulk::line(simd, words, 2 * index).deinterleave(bulk::line(simd, words, 2 * index + 1));
+    let (first, second) = (At { index: 2 * at.index, ..at }, At { index: 2 * at.index + 1, ..at });
+    let (even, odd) = bulk::line(simd, words, first).deinterleave(bulk::line(simd, words, second));
     squeeze(cells_in(even, state)) | (squeeze(cells_in(odd, state)) << 32)
 }

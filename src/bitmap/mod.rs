@@ -13,7 +13,7 @@ use crate::direct::{self, Direct};
 use crate::error::{Cause, Result, require};
 use crate::format::{Kind, Spec};
 use crate::options::{Options, Storage};
-use crate::simd::{Line, SimdBase};
+use crate::simd::{Line, SimdBase, inlined};
 use crate::store::Store;
 use crate::structure::{Stored, single_store};
 use crate::words::{Memory, with_words};
@@ -162,16 +162,7 @@ impl Bitmap {
         self.store.words.writable()?;
         with_words!(&self.store.words, |simd, words| {
             let ones = Line::splat(simd, u64::MAX);
-            bulk::update(
-                simd,
-                words,
-                range,
-                Direction::Up,
-                #[inline(always)]
-                |_| ones,
-                #[inline(always)]
-                |a, b| a ^ b,
-            )
+            bulk::update(simd, words, range, Direction::Up, inlined!(|_| ones), inlined!(|a, b| a ^ b))
         });
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Bitmap;
 use crate::bulk::{self, Direction};
 use crate::simd::LINE_WORDS;
+use crate::simd::inlined;
 use crate::words::with_words;
 
 /// What to XOR a word with, so that the bits to look for are the set ones.
@@ -57,25 +58,13 @@ impl Bitmap {
 
     fn scan_up(&self, bits: Range<u64>, invert: u64) -> Option<u64> {
         with_words!(&self.store.words, |simd, words| {
-            bulk::find(
-                simd,
-                bits,
-                Direction::Up,
-                #[inline(always)]
-                |index| bulk::line(simd, words, index) ^ invert,
-            )
+            bulk::find(simd, bits, Direction::Up, inlined!(|at| bulk::line(simd, words, at) ^ invert))
         })
     }
 
     fn scan_down(&self, bits: Range<u64>, invert: u64) -> Option<u64> {
         with_words!(&self.store.words, |simd, words| {
-            bulk::find(
-                simd,
-                bits,
-                Direction::Down,
-                #[inline(always)]
-                |index| bulk::line(simd, words, index) ^ invert,
-            )
+            bulk::find(simd, bits, Direction::Down, inlined!(|at| bulk::line(simd, words, at) ^ invert))
         })
     }
 
@@ -101,11 +90,10 @@ impl Bitmap {
                 simd,
                 starts,
                 Direction::Up,
-                #[inline(always)]
-                |index| {
+                inlined!(|at| {
                     // A bit of these stays set while `known` clear bits start there. Each step doubles that.
-                    let mut here = !bulk::line(simd, words, index);
-                    let mut after = !bulk::words_at(simd, words, index * LINE_WORDS + 1);
+                    let mut here = !bulk::line(simd, words, at);
+                    let mut after = !bulk::words_at(simd, words, at.index * LINE_WORDS + 1);
                     let mut known = 1;
                     while known < length {
                         let step = known.min(length - known);
@@ -114,7 +102,7 @@ impl Bitmap {
                         known += step;
                     }
                     here
-                },
+                }),
             )
         })
     }
@@ -149,7 +137,7 @@ impl Bitmap {
             simd,
             bits,
             indices,
-            bulk::lines!(simd, words)
+            inlined!(|at| bulk::line(simd, words, at))
         ))
     }
 }

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use super::Bitmap;
 use crate::bulk::{self, Direction};
 use crate::error::{Cause, Result, require};
-use crate::simd::{LINE_WORDS, Line, Simd, SimdBase, SimdInt};
+use crate::simd::{LINE_WORDS, Line, Simd, SimdBase, SimdInt, inlined};
 use crate::store::combine;
 use crate::words::with_words;
 
@@ -33,10 +33,10 @@ macro_rules! scan {
         let bits = 0..$first.len();
         $first.store.spec.check_alike(&$second.store.spec).map(|()| {
             with_words!(&$first.store.words, &$second.store.words, |simd, first, second| {
-                bulk::$kernel(simd, bits, $($direction,)? #[inline(always)] |index| {
-                    let ($a, $b) = (bulk::line(simd, first, index), bulk::line(simd, second, index));
+                bulk::$kernel(simd, bits, $($direction,)? $crate::simd::inlined!(|at| {
+                    let ($a, $b) = (bulk::line(simd, first, at), bulk::line(simd, second, at));
                     $combine
-                })
+                }))
             })
         })
     }};
@@ -105,23 +105,12 @@ impl Bitmap {
         let (kept, skip, shift) = (distance..self.len(), (distance / 64) as usize, (distance % 64) as u32);
         self.store.words.writable()?;
         with_words!(&self.store.words, |simd, words| {
-            let source = std::convert::identity(
-                #[inline(always)]
-                |index: usize| {
-                    let from = (index * LINE_WORDS).wrapping_sub(skip);
-                    let below = bulk::words_at(simd, words, from.wrapping_sub(1));
-                    (bulk::words_at(simd, words, from) << shift) | (below >> 1 >> (63 - shift))
-                },
-            );
-            bulk::update(
-                simd,
-                words,
-                kept,
-                Direction::Down,
-                source,
-                #[inline(always)]
-                |_, new| new,
-            )
+            let source = std::convert::identity(inlined!(|at: bulk::At| {
+                let from = (at.index * LINE_WORDS).wrapping_sub(skip);
+                let below = bulk::words_at(simd, words, from.wrapping_sub(1));
+                (bulk::words_at(simd, words, from) << shift) | (below >> 1 >> (63 - shift))
+            }));
+            bulk::update(simd, words, kept, Direction::Down, source, inlined!(|_, new| new))
         });
         self.fill(0..distance, false)
     }
@@ -132,23 +121,12 @@ impl Bitmap {
         let (skip, shift) = ((distance / 64) as usize, (distance % 64) as u32);
         self.store.words.writable()?;
         with_words!(&self.store.words, |simd, words| {
-            let source = std::convert::identity(
-                #[inline(always)]
-                |index: usize| {
-                    let from = index * LINE_WORDS + skip;
-                    let above = bulk::words_at(simd, words, from + 1);
-                    (bulk::words_at(simd, words, from) >> shift) | (above << 1 << (63 - shift))
-                },
-            );
-            bulk::update(
-                simd,
-                words,
-                0..kept,
-                Direction::Up,
-                source,
-                #[inline(always)]
-                |_, new| new,
-            )
+            let source = std::convert::identity(inlined!(|at: bulk::At| {
+                let from = at.index * LINE_WORDS + skip;
+                let above = bulk::words_at(simd, words, from + 1);
+                (bulk::words_at(simd, words, from) >> shift) | (above << 1 << (63 - shift))
+            }));
+            bulk::update(simd, words, 0..kept, Direction::Up, source, inlined!(|_, new| new))
         });
         self.fill(kept..self.len(), false)
     }
@@ -165,21 +143,10 @@ impl Bitmap {
         let (bits, mut last) = (0..self.len(), [0; 64]);
         last[..rest.len()].copy_from_slice(rest);
         with_words!(&self.store.words, |simd, words| {
-            let source = std::convert::identity(
-                #[inline(always)]
-                |index: usize| {
-                    order.arrange(Line::load_array(simd, bytemuck::cast(*lines.get(index).unwrap_or(&last))))
-                },
-            );
-            bulk::update(
-                simd,
-                words,
-                bits,
-                Direction::Up,
-                source,
-                #[inline(always)]
-                |_, new| new,
-            )
+            let source = std::convert::identity(inlined!(|at: bulk::At| {
+                order.arrange(Line::load_array(simd, bytemuck::cast(*lines.get(at.index).unwrap_or(&last))))
+            }));
+            bulk::update(simd, words, bits, Direction::Up, source, inlined!(|_, new| new))
         });
         Ok(())
     }
@@ -193,9 +160,8 @@ impl Bitmap {
                 simd,
                 bits,
                 bytes,
-                bulk::lines!(simd, words),
-                #[inline(always)]
-                |line| order.arrange(line),
+                inlined!(|at| bulk::line(simd, words, at)),
+                inlined!(|line| order.arrange(line)),
             )
         });
         Ok(())

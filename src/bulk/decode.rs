@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use fearless_simd::{mask8x64, u8x64};
 
-use super::{lines_of, mask};
-use crate::simd::{LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdMask, is_avx512};
+use super::{At, edge, lines_of, mask};
+use crate::simd::{LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdMask, inlined, is_avx512};
 
 /// Room for every bit of a line, and for the scratch entries after them.
 const ROOM: usize = LINE_BITS as usize + 64;
@@ -34,14 +34,17 @@ pub(crate) fn decode<S: Simd>(
     simd: S,
     bits: Range<u64>,
     indices: &mut [u64],
-    line: impl Fn(usize) -> Line<S>,
+    line: impl Fn(At) -> Line<S>,
 ) -> usize {
     let (touched, whole) = lines_of(&bits);
     let mut written = 0;
     // Sixteen times the recent set bits per line. Following the trend keeps the choice of routine predictable.
     let mut trend = 0;
     for index in touched {
-        let line = if whole.contains(&index) { line(index) } else { line(index) & mask(simd, &bits, index) };
+        let mut line = line(edge(index));
+        if !whole.contains(&index) {
+            line &= mask(simd, &bits, index);
+        }
         let (first, words) = (index as u64 * LINE_BITS, line.to_array());
         if let Some(room) = indices[written..].first_chunk_mut::<ROOM>() {
             let count = match trend / 16 {
@@ -51,23 +54,20 @@ pub(crate) fn decode<S: Simd>(
                     &words,
                     first,
                     room,
-                    #[inline(always)]
-                    |word, first, out| compressed(simd, word, first, out),
+                    inlined!(|word, first, out| compressed(simd, word, first, out)),
                 ),
                 9..=24 => each_word(&words, first, room, unrolled::<6>),
                 25..=96 => each_word(
                     &words,
                     first,
                     room,
-                    #[inline(always)]
-                    |word, first, out| by_bytes::<4, S>(simd, word, first, out),
+                    inlined!(|word, first, out| by_bytes::<4, S>(simd, word, first, out)),
                 ),
                 _ => each_word(
                     &words,
                     first,
                     room,
-                    #[inline(always)]
-                    |word, first, out| by_bytes::<8, S>(simd, word, first, out),
+                    inlined!(|word, first, out| by_bytes::<8, S>(simd, word, first, out)),
                 ),
             };
             trend = trend + count - trend.div_ceil(16);
@@ -157,9 +157,5 @@ fn compressed<S: Simd>(simd: S, word: u64, first: u64, out: &mut WordRoom) {
 
 #[inline(always)]
 fn widen<S: Simd>(simd: S, bytes: &[u8; 8]) -> Line<S> {
-    Line::from_fn(
-        simd,
-        #[inline(always)]
-        |lane| bytes[lane].into(),
-    )
+    Line::from_fn(simd, inlined!(|lane| bytes[lane].into()))
 }

@@ -1,6 +1,6 @@
 //! Kernels over a range of bits, a line at a time.
 //!
-//! They read their input from a closure that gives line `i`, so one kernel serves a bitmap, two bitmaps
+//! They read their input from a closure that gives each line, so one kernel serves a bitmap, two bitmaps
 //! combined, or the cells of a tally. Bits outside the range are neither trusted nor changed.
 
 mod decode;
@@ -9,8 +9,26 @@ use std::ops::Range;
 
 pub(crate) use decode::decode;
 
-use crate::simd::{LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, is_avx512, is_zero};
+use crate::simd::{LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, inlined, is_zero};
 use crate::words::Word;
+
+/// Which line a kernel wants. Only where its range starts or ends can a line be cut short, and kernels know
+/// that when they are compiled, so their inner loops carry no code for it.
+#[derive(Clone, Copy)]
+pub(crate) struct At {
+    pub index: usize,
+    pub edge: bool,
+}
+
+#[inline(always)]
+fn inner(index: usize) -> At {
+    At { index, edge: false }
+}
+
+#[inline(always)]
+fn edge(index: usize) -> At {
+    At { index, edge: true }
+}
 
 /// The eight words from `first` on. Those outside `words` read as zero; `first` may have wrapped below zero.
 #[inline(always)]
@@ -28,25 +46,14 @@ pub(crate) fn words_at<S: Simd, W: Word>(simd: S, words: &[W], first: usize) -> 
     Line::load_array(simd, padded(words, first))
 }
 
-/// Line `index`, padded with zeros if the words end within it.
+/// A line of `words`, padded with zeros if they end within it.
 #[inline(always)]
-pub(crate) fn line<S: Simd, W: Word>(simd: S, words: &[W], index: usize) -> Line<S> {
-    match words.as_chunks().0.get(index) {
-        Some(line) => W::get_line(simd, line),
-        None => words_at(simd, words, index * LINE_WORDS),
+pub(crate) fn line<S: Simd, W: Word>(simd: S, words: &[W], at: At) -> Line<S> {
+    if at.edge {
+        return words_at(simd, words, at.index * LINE_WORDS);
     }
+    W::get_line(simd, words.as_chunks().0.get(at.index).expect("the range lies within the words"))
 }
-
-/// The closure that gives each [`line`] of `$words`.
-macro_rules! lines {
-    ($simd:expr, $words:expr) => {
-        std::convert::identity(
-            #[inline(always)]
-            move |index: usize| $crate::bulk::line($simd, $words, index),
-        )
-    };
-}
-pub(crate) use lines;
 
 /// The lines that hold any of `bits`, and those among them that hold nothing else.
 #[inline(always)]
@@ -78,41 +85,35 @@ fn mask<S: Simd>(simd: S, bits: &Range<u64>, index: usize) -> Line<S> {
 
 /// How many of `bits` are set.
 #[inline(always)]
-pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(usize) -> Line<S>) -> u64 {
-    const BATCH: usize = 8;
+pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Line<S>) -> u64 {
+    const BATCH: usize = 4;
     let (touched, whole) = lines_of(&bits);
     let mut total = Line::splat(simd, 0);
     let mut next = whole.start;
-    if !is_avx512(simd) && whole.len() >= 2 * BATCH {
-        // Harley and Seal's adder tree: with no counting instruction, count only one line in eight.
+    if crate::simd::counts_slowly(simd) && whole.len() > BATCH {
+        // Harley and Seal's adder tree: sum the lines bit by bit, and count only what carries out.
         #[inline(always)]
         fn carry<S: Simd>(sum: &mut Line<S>, a: Line<S>, b: Line<S>) -> Line<S> {
             let (before, odd) = (*sum, a ^ b);
             *sum = before ^ odd;
             (a & b) | (before & odd)
         }
-        let (mut ones, mut twos, mut fours) = (total, total, total);
+        let (mut ones, mut twos) = (total, total);
         while whole.end - next >= BATCH {
-            let (a, b) = (
-                carry(&mut ones, line(next), line(next + 1)),
-                carry(&mut ones, line(next + 2), line(next + 3)),
-            );
-            let first_fours = carry(&mut twos, a, b);
-            let (a, b) = (
-                carry(&mut ones, line(next + 4), line(next + 5)),
-                carry(&mut ones, line(next + 6), line(next + 7)),
-            );
-            let second_fours = carry(&mut twos, a, b);
-            total += carry(&mut fours, first_fours, second_fours).count_ones();
+            let first = carry(&mut ones, line(inner(next)), line(inner(next + 1)));
+            let second = carry(&mut ones, line(inner(next + 2)), line(inner(next + 3)));
+            total += carry(&mut twos, first, second).count_ones();
             next += BATCH;
         }
-        total = (total << 3) + (fours.count_ones() << 2) + (twos.count_ones() << 1) + ones.count_ones();
+        total = (total << 2) + (twos.count_ones() << 1) + ones.count_ones();
     }
     for index in next..whole.end {
-        total += line(index).count_ones();
+        total += line(inner(index)).count_ones();
     }
-    for index in (touched.start..whole.start).chain(whole.end..touched.end) {
-        total += (line(index) & mask(simd, &bits, index)).count_ones();
+    let mut index = if touched.start < whole.start { touched.start } else { whole.end };
+    while index < touched.end {
+        total += (line(edge(index)) & mask(simd, &bits, index)).count_ones();
+        index = whole.end.max(index + 1);
     }
     total.reduce_sum()
 }
@@ -129,14 +130,6 @@ impl Direction {
     fn take(self, lines: &mut Range<usize>) -> Option<usize> {
         if self == Self::Up { lines.next() } else { lines.next_back() }
     }
-
-    /// The partial line to take first, if any; the whole lines; and the partial line to take last.
-    #[inline(always)]
-    fn stretches(self, bits: &Range<u64>) -> [Range<usize>; 3] {
-        let (touched, whole) = lines_of(bits);
-        let (low, high) = (touched.start..whole.start, whole.end..touched.end);
-        if self == Self::Up { [low, whole, high] } else { [high, whole, low] }
-    }
 }
 
 /// The first of `bits` that is set, going in `direction`.
@@ -145,12 +138,12 @@ pub(crate) fn find<S: Simd>(
     simd: S,
     bits: Range<u64>,
     direction: Direction,
-    line: impl Fn(usize) -> Line<S>,
+    line: impl Fn(At) -> Line<S>,
 ) -> Option<u64> {
     const BATCH: usize = 4;
     let (mut lines, _) = lines_of(&bits);
     while let Some(index) = direction.take(&mut lines) {
-        let found = line(index) & mask(simd, &bits, index);
+        let found = line(edge(index)) & mask(simd, &bits, index);
         let words = found.simd_ne(0).to_bitmask();
         if words != 0 {
             let pick =
@@ -158,9 +151,11 @@ pub(crate) fn find<S: Simd>(
             let word = pick(words) as usize % LINE_WORDS;
             return Some(index as u64 * LINE_BITS + 64 * word as u64 + u64::from(pick(found[word])));
         }
-        while lines.len() >= BATCH {
+        // This stops short of the last line, which may be an edge.
+        while lines.len() > BATCH {
             let at = if direction == Direction::Up { lines.start } else { lines.end - BATCH };
-            if !is_zero((line(at) | line(at + 1)) | (line(at + 2) | line(at + 3))) {
+            if !is_zero((line(inner(at)) | line(inner(at + 1))) | (line(inner(at + 2)) | line(inner(at + 3))))
+            {
                 break;
             }
             lines = if direction == Direction::Up { at + BATCH..lines.end } else { lines.start..at };
@@ -176,29 +171,25 @@ pub(crate) fn update<S: Simd, W: Word>(
     words: &[W],
     bits: Range<u64>,
     direction: Direction,
-    source: impl Fn(usize) -> Line<S>,
+    source: impl Fn(At) -> Line<S>,
     combine: impl Fn(Line<S>, Line<S>) -> Line<S>,
 ) {
-    for (stretch, mut lines) in direction.stretches(&bits).into_iter().enumerate() {
-        if stretch == 1 && !lines.is_empty() {
-            let whole = &words.as_chunks().0[..lines.end];
-            while let Some(index) = direction.take(&mut lines) {
-                let operand = source(index);
-                W::change_line(
-                    simd,
-                    &whole[index],
-                    #[inline(always)]
-                    |old| combine(old, operand),
-                );
-            }
-        } else if let Some(index) = lines.next() {
-            let (operand, mask) = (source(index), mask(simd, &bits, index));
+    let (mut lines, mut whole) = lines_of(&bits);
+    while let Some(index) = direction.take(&mut lines) {
+        if !whole.contains(&index) {
+            let (operand, mask) = (source(edge(index)), mask(simd, &bits, index));
             change_partial_line(
                 simd,
                 &words[index * LINE_WORDS..],
-                #[inline(always)]
-                |old| old ^ ((old ^ combine(old, operand)) & mask),
+                inlined!(|old| old ^ ((old ^ combine(old, operand)) & mask)),
             );
+            continue;
+        }
+        lines = if direction == Direction::Up { whole.end..lines.end } else { lines.start..whole.start };
+        let targets = &words.as_chunks().0[..whole.end];
+        while let Some(index) = direction.take(&mut whole) {
+            let operand = source(inner(index));
+            W::change_line(simd, &targets[index], inlined!(|old| combine(old, operand)));
         }
     }
 }
@@ -206,12 +197,14 @@ pub(crate) fn update<S: Simd, W: Word>(
 /// Changes the first line of `words`, which may end within it.
 #[inline(always)]
 fn change_partial_line<S: Simd, W: Word>(simd: S, words: &[W], change: impl Fn(Line<S>) -> Line<S>) {
-    if let Some(line) = words.first_chunk() {
-        W::change_line(simd, line, change);
+    if W::ATOMIC {
+        for (lane, word) in words.iter().take(LINE_WORDS).enumerate() {
+            word.change_as_lane(simd, lane, &change);
+        }
         return;
     }
-    for (lane, word) in words.iter().enumerate() {
-        word.change_as_lane(simd, lane, &change);
+    for (word, new) in words.iter().zip(change(words_at(simd, words, 0)).as_slice()) {
+        word.change(|_| *new);
     }
 }
 
@@ -221,16 +214,16 @@ pub(crate) fn export<S: Simd>(
     simd: S,
     bits: Range<u64>,
     bytes: &mut [u8],
-    line: impl Fn(usize) -> Line<S>,
+    line: impl Fn(At) -> Line<S>,
     arrange: impl Fn(Line<S>) -> Line<S>,
 ) {
     let (touched, whole) = lines_of(&bits);
     let (lines, rest) = bytes.split_at_mut(whole.len() * size_of::<[u64; LINE_WORDS]>());
     for (index, out) in whole.clone().zip(lines.as_chunks_mut::<64>().0) {
-        *out = bytemuck::cast(arrange(line(index)).to_array());
+        *out = bytemuck::cast(arrange(line(inner(index))).to_array());
     }
     if whole.end < touched.end {
-        let last = arrange(line(whole.end) & mask(simd, &bits, whole.end)).to_array();
+        let last = arrange(line(edge(whole.end)) & mask(simd, &bits, whole.end)).to_array();
         rest.copy_from_slice(&bytemuck::bytes_of(&last)[..rest.len()]);
     }
 }

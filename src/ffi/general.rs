@@ -1,5 +1,6 @@
 //! Statuses, constants, and the calls that take no handle.
 
+use std::any::Any;
 use std::ffi::c_char;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -29,17 +30,23 @@ const _: () = assert!(BITSIFT_ALIGNMENT == crate::ALIGNMENT && BITSIFT_CALLER_HA
 
 #[inline(always)]
 pub(super) fn status(work: impl FnOnce() -> Result<()>) -> bitsift_status {
-    #[cold]
+    #[inline(always)]
     fn report(error: Error) -> bitsift_status {
         // Cleaning up after the failure may have changed `errno`.
-        error.errno().map(os::set_errno);
+        error.errno().into_iter().for_each(os::set_errno);
         error.cause() as bitsift_status
     }
     match panic::catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(())) => BITSIFT_OK,
         Ok(Err(error)) => report(error),
-        Err(_) => Cause::Internal as bitsift_status,
+        Err(panic) => report_panic(panic),
     }
+}
+
+#[cold]
+#[inline(never)]
+fn report_panic(_panic: Box<dyn Any + Send>) -> bitsift_status {
+    Cause::Internal as bitsift_status
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use super::{Counting, Rounds};
 use crate::cells;
 use crate::error::{Cause, Result, require};
 use crate::keys::{Key, Keys};
-use crate::simd::{Bytes, Simd, SimdBase};
+use crate::simd::{Bytes, Simd, SimdBase, inlined};
 use crate::words::{Word, with_words};
 
 impl Rounds<4> {
@@ -14,12 +14,7 @@ impl Rounds<4> {
         if present {
             for (pattern, block) in self.visits(words, digest) {
                 let cells = pattern.cells(simd);
-                W::change_line(
-                    simd,
-                    block,
-                    #[inline(always)]
-                    |line| cells::decrement::<4, S>(line, cells),
-                );
+                W::change_line(simd, block, inlined!(|line| cells::decrement::<4, S>(line, cells)));
             }
         }
         present
@@ -63,12 +58,10 @@ impl Counting {
         self.store.batch(keys, removed.len())?.in_order(removed, |digests, removed| {
             with_words!(&self.store.words, |simd, words| {
                 rounds.key_by_key(
-                    simd,
                     words,
                     digests,
                     removed,
-                    #[inline(always)]
-                    |digest| rounds.remove(simd, words, digest),
+                    inlined!(|digest| rounds.remove(simd, words, digest)),
                 )
             })
         });
@@ -92,12 +85,10 @@ impl Counting {
         self.store.batch(keys, counts.len())?.read(&[&self.store.words], counts, |words, digests, counts| {
             with_words!(words[0], |simd, words| {
                 rounds.key_by_key(
-                    simd,
                     words,
                     digests,
                     counts,
-                    #[inline(always)]
-                    |digest| rounds.least_count(simd, words, digest),
+                    inlined!(|digest| rounds.least_count(simd, words, digest)),
                 )
             })
         });

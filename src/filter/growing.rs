@@ -108,7 +108,7 @@ impl Growing {
     }
 
     fn test_digest(&self, digest: u64) -> bool {
-        self.stages[..self.active].iter().rev().any(|stage| stage.test_digest(Some(digest)))
+        self.stages[..self.active].iter().rev().any(|stage| stage.test_digest(digest))
     }
 
     /// Adds `key`. If there is no memory to grow, it fails and changes nothing.
@@ -133,7 +133,7 @@ impl Growing {
             self.active += 1;
         }
         self.stages[self.active - 1].store.population += 1;
-        self.newest().add_digest(Some(digest))?;
+        self.newest().add_digest(digest)?;
         Ok(false)
     }
 

@@ -3,22 +3,23 @@
 mod counting;
 mod growing;
 mod round;
+mod rounds;
+mod single;
 mod stats;
 
-use crate::batch::{among, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::format::{Kind, Spec};
-use crate::hash::HashFunction;
-use crate::keys::{Key, Keys};
+use crate::keys::Keys;
 use crate::options::Options;
-use crate::simd::{LINE_BITS, Level, Simd, dispatch, prefetch};
-use crate::sizing::{self, LANES, MAX_BITS, MAX_K, MAX_ROUNDS};
+use crate::simd::{LINE_BITS, inlined};
+use crate::sizing::{self, MAX_BITS, MAX_K};
 use crate::store::Store;
 use crate::structure::{Stored, single_store};
-use crate::words::{Word, Words, with_words};
+use crate::words::with_words;
 pub use growing::Growing;
 pub(crate) use round::SALTS;
-use round::{Block, Pattern, Round};
+use rounds::Rounds;
+use single::Calls;
 pub use stats::Stats;
 
 /// Answers "certainly absent" or "maybe present". One key cannot be removed: it shares its bits with others.
@@ -29,98 +30,9 @@ pub type Counting = Filter<4>;
 
 /// A [`Bloom`] or [`Counting`] filter.
 pub struct Filter<const BITS: u32> {
-    /// The vector level, if keys take the fast hash and one round. Single calls then take a shortcut.
-    quick: Option<Level>,
+    calls: Calls<BITS>,
     rounds: Rounds<BITS>,
     store: Store,
-}
-
-/// The rounds of a filter, apart from its words so that threads can share them.
-#[derive(Clone, Copy)]
-struct Rounds<const BITS: u32> {
-    list: [Round<BITS>; MAX_ROUNDS as usize],
-    count: usize,
-}
-
-impl<const BITS: u32> Rounds<BITS> {
-    fn new(spec: &Spec) -> Self {
-        let (count, blocks) = (spec.k.div_ceil(LANES), spec.bits() / LINE_BITS);
-        let round =
-            |index: u32| Round { salt: spec.hasher.salt(index), blocks, lanes: (spec.k + index) / count };
-        Self { list: std::array::from_fn(|index| round(index as u32)), count: count as usize }
-    }
-
-    #[inline(always)]
-    fn all(&self) -> &[Round<BITS>] {
-        &self.list[..self.count]
-    }
-
-    /// Each block of a key, with the key's cells in it.
-    #[inline(always)]
-    fn visits<'a, W>(
-        &'a self,
-        words: &'a [W],
-        digest: u64,
-    ) -> impl Iterator<Item = (Pattern<BITS>, &'a Block<W>)> {
-        self.all().iter().map(
-            #[inline(always)]
-            move |round| {
-                let (block, pattern) = round.locate(digest);
-                (pattern, &words.as_chunks().0[block])
-            },
-        )
-    }
-
-    /// Has no early exit: a branch on an answer costs more than the rounds that it would save.
-    #[inline(always)]
-    fn test<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
-        let mut found = true;
-        for (pattern, block) in self.visits(words, digest) {
-            found &= pattern.is_in(simd, block);
-        }
-        found
-    }
-
-    #[inline(always)]
-    fn test_and_set<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
-        let mut found = true;
-        for (pattern, block) in self.visits(words, digest) {
-            found &= pattern.add_to(simd, block);
-        }
-        found
-    }
-
-    /// Later rounds ask only about the keys that are still in doubt.
-    fn test_all(&self, words: &Words, digests: &[u64], found: &mut [bool]) {
-        self.list[0].test_all(words, digests, found);
-        for round in &self.all()[1..] {
-            among(digests, found, |_, _, found| found, &mut |digests, found| {
-                round.test_all(words, digests, found)
-            });
-        }
-    }
-
-    /// For work that needs all the rounds of one key before the next key.
-    #[inline(always)]
-    fn key_by_key<W, A>(
-        &self,
-        simd: impl Simd,
-        words: &[W],
-        digests: &[u64],
-        answers: &mut [A],
-        work: impl Fn(u64) -> A,
-    ) {
-        let locate = std::convert::identity(
-            #[inline(always)]
-            |digest: u64, fetch: bool| {
-                if fetch {
-                    self.visits(words, digest).for_each(|(_, block)| prefetch(block));
-                }
-                digest
-            },
-        );
-        pipeline(simd, words.len(), digests, answers, |digest| digest, locate, work);
-    }
 }
 
 impl<const BITS: u32> Stored for Filter<BITS> {
@@ -132,33 +44,10 @@ impl<const BITS: u32> Stored for Filter<BITS> {
 
     fn from_store(store: Store) -> Result<Self> {
         let rounds = Rounds::new(&store.spec);
-        let quick = rounds.count == 1 && store.spec.hasher.function() == HashFunction::Fast;
-        Ok(Self { quick: quick.then_some(store.words.level), rounds, store })
+        Ok(Self { calls: Calls::new(&rounds, &store.words), rounds, store })
     }
 
     single_store!();
-}
-
-/// A call on one key: `$quick` on its only block, if the filter is of the commonest kind, or else `$general`.
-/// Beyond the cache, every instruction saved here lets the CPU overlap the misses of more calls.
-macro_rules! single_call {
-    ($filter:ident, $key:expr, |$simd:ident, $pattern:ident, $block:ident| $quick:expr, $general:expr) => {{
-        let (key, filter) = ($key, $filter);
-        let hasher = &filter.store.spec.hasher;
-        if let Some(level) = filter.quick
-            && let Ok(digest) = hasher.assume_fast().digest(key)
-        {
-            dispatch!(level, |$simd| {
-                let (index, $pattern) = filter.rounds.list[0].locate(digest);
-                match filter.store.words.private().as_chunks().0.get(index) {
-                    Some($block) => $quick,
-                    None => $general(filter, Some(digest)),
-                }
-            })
-        } else {
-            $general(filter, hasher.digest(key).ok())
-        }
-    }};
 }
 
 impl<const BITS: u32> Filter<BITS> {
@@ -188,43 +77,6 @@ impl<const BITS: u32> Filter<BITS> {
     /// How many cells a key takes.
     pub fn k(&self) -> u32 {
         self.store.spec.k
-    }
-
-    /// False if `key` is certainly absent. True if it may be present, or belongs to another hash function.
-    #[inline(always)]
-    pub fn test(&self, key: impl Key) -> bool {
-        single_call!(self, key.value(), |simd, pattern, block| pattern.is_in(simd, block), Self::test_digest)
-    }
-
-    #[inline(never)]
-    fn test_digest(&self, digest: Option<u64>) -> bool {
-        let Some(digest) = digest else { return true };
-        with_words!(&self.store.words, |simd, words| self.rounds.test(simd, words, digest))
-    }
-
-    /// Adds `key`.
-    #[inline(always)]
-    pub fn set(&self, key: impl Key) -> Result<()> {
-        self.test_and_set(key).map(drop)
-    }
-
-    /// Adds `key`, and returns what [`Filter::test`] said before. If threads race to add a new key, at least
-    /// one gets false.
-    #[inline(always)]
-    pub fn test_and_set(&self, key: impl Key) -> Result<bool> {
-        Ok(single_call!(
-            self,
-            key.value(),
-            |simd, pattern, block| Ok(pattern.add_to(simd, block)),
-            Self::add_digest
-        )?)
-    }
-
-    #[inline(never)]
-    fn add_digest(&self, digest: Option<u64>) -> Result<bool, Cause> {
-        let digest = digest.ok_or(Cause::HashMismatch)?;
-        self.store.words.writable().map_err(|error| error.cause())?;
-        Ok(with_words!(&self.store.words, |simd, words| self.rounds.test_and_set(simd, words, digest)))
     }
 
     /// Adds each key.
@@ -259,12 +111,10 @@ impl<const BITS: u32> Filter<BITS> {
         }
         with_words!(&self.store.words, |simd, words| {
             rounds.key_by_key(
-                simd,
                 words,
                 digests,
                 found,
-                #[inline(always)]
-                |digest| rounds.test_and_set(simd, words, digest),
+                inlined!(|digest| rounds.test_and_set(simd, words, digest)),
             )
         });
     }

@@ -3,16 +3,18 @@
 //! A block is one cache line, read as sixteen 32-bit words. Lane `i` is words `i` and `i + 8`, and a key takes
 //! at most one cell in each lane. A query therefore picks a half for each lane and checks one 256-bit vector.
 
-use fearless_simd::{i32x8, mask32x8, u32x8, u32x16};
+use std::convert::identity;
+
+use fearless_simd::{f32x8, i32x8, mask32x8, u32x8, u32x16};
 
 use crate::batch::{Scatter, no_answers, pipeline};
 use crate::cells;
 use crate::hash::{mix, reduce};
 use crate::simd::{
-    self, Bytes, LINE_WORDS, Line, Select, Simd, SimdBase, SimdCombine, SimdMask, SimdSplit, prefetch,
+    self, Bytes, LINE_WORDS, Line, Select, Simd, SimdBase, SimdCombine, SimdMask, SimdSplit, inlined,
 };
 use crate::sizing::LANES;
-use crate::words::{Word, Words, with_words};
+use crate::words::{Word, Words, pick, with_words};
 
 /// Odd multipliers that draw eight positions from 32 bits of hash. Parquet's filter uses the same.
 pub(crate) const SALTS: [u32; 8] =
@@ -71,19 +73,16 @@ impl<const BITS: u32> Pattern<BITS> {
     pub fn is_in<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
         let (bits, upper) = self.lanes(simd);
         let (low, high) = cells::occupied::<BITS, S>(W::get_line(simd, block)).bitcast::<u32x16<S>>().split();
-        (bits & !upper.select(high, low)).simd_eq(0).all_true()
+        // Selecting floats needs only the sign bits, which saves an instruction.
+        let picked = upper.select(high.bitcast::<f32x8<S>>(), low.bitcast()).bitcast::<u32x8<S>>();
+        (bits & !picked).simd_eq(0).all_true()
     }
 
     /// Adds one to each cell, and returns whether none of them was zero.
     #[inline(always)]
     pub fn add_to<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
         let cells = self.cells(simd);
-        let old = W::change_line(
-            simd,
-            block,
-            #[inline(always)]
-            |line| cells::increment::<BITS, S>(line, cells),
-        );
+        let old = W::change_line(simd, block, inlined!(|line| cells::increment::<BITS, S>(line, cells)));
         simd::is_zero(cells & !cells::occupied::<BITS, S>(old))
     }
 }
@@ -100,9 +99,16 @@ impl<const BITS: u32> Round<BITS> {
         self.split(mix(digest, self.salt))
     }
 
+    /// [`Round::locate`] among all the `blocks` of a filter, for a round that is known to take every lane.
+    #[inline(always)]
+    pub fn pick<W>(self, blocks: &[Block<W>], digest: u64) -> (&Block<W>, Pattern<BITS>) {
+        let hash = mix(digest, self.salt);
+        (pick(blocks, hash), Pattern { hash: hash as u32, lanes: LANES })
+    }
+
     /// Runs `visit` on the block of each digest. `words` are those from `first_word` on.
     #[inline(always)]
-    fn each<W, A>(
+    fn each<W: Word, A>(
         self,
         simd: impl Simd,
         (words, first_word): (&[W], usize),
@@ -111,40 +117,22 @@ impl<const BITS: u32> Round<BITS> {
         visit: impl Fn(Pattern<BITS>, &Block<W>) -> A,
     ) {
         let blocks = words.as_chunks().0;
-        let locate = std::convert::identity(
-            #[inline(always)]
-            |hash: u64, fetch: bool| {
-                let (block, pattern) = self.split(hash);
-                let block = &blocks[block - first_word / LINE_WORDS];
-                if fetch {
-                    prefetch(block);
-                }
-                (block, pattern.hash)
-            },
-        );
-        pipeline(
-            simd,
-            words.len(),
-            digests,
-            answers,
-            #[inline(always)]
-            |digest| mix(digest, self.salt),
-            locate,
-            #[inline(always)]
-            |(block, hash)| visit(Pattern { hash, lanes: self.lanes }, block),
-        );
+        let mix = identity(inlined!(move |digest| mix(digest, self.salt)));
+        // The commonest case gets a loop of its own, with no bounds to check and no lanes to choose.
+        if !W::ATOMIC && self.lanes == LANES && blocks.len() as u64 == self.blocks && !blocks.is_empty() {
+            let locate = identity(inlined!(|hash| (pick(blocks, hash), hash as u32)));
+            let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: LANES }, block)));
+            return pipeline(simd, words, digests, answers, mix, locate, visit);
+        }
+        let locate =
+            identity(inlined!(|hash| (&blocks[self.split(hash).0 - first_word / LINE_WORDS], hash as u32)));
+        let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: self.lanes }, block)));
+        pipeline(simd, words, digests, answers, mix, locate, visit);
     }
 
     pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
         with_words!(words, |simd, words| {
-            self.each(
-                simd,
-                (words, 0),
-                digests,
-                found,
-                #[inline(always)]
-                |pattern, block| pattern.is_in(simd, block),
-            )
+            self.each(simd, (words, 0), digests, found, inlined!(|pattern, block| pattern.is_in(simd, block)))
         });
     }
 
@@ -155,8 +143,7 @@ impl<const BITS: u32> Round<BITS> {
                 (words, 0),
                 digests,
                 found,
-                #[inline(always)]
-                |pattern, block| pattern.add_to(simd, block),
+                inlined!(|pattern, block| pattern.add_to(simd, block)),
             )
         });
     }
@@ -176,10 +163,9 @@ impl<const BITS: u32> Scatter for Round<BITS> {
                 (words, first_word),
                 digests,
                 &mut no_answers(digests.len()),
-                #[inline(always)]
-                |pattern, block| {
+                inlined!(|pattern, block| {
                     pattern.add_to(simd, block);
-                },
+                }),
             )
         });
     }

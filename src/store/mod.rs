@@ -15,7 +15,7 @@ use crate::error::{Cause, Result, require};
 use crate::format::{Header, Kind, Seal, Spec};
 use crate::keys::Keys;
 use crate::options::{Options, Storage};
-use crate::simd::{Line, SimdBase};
+use crate::simd::{Line, SimdBase, inlined};
 use crate::words::{ALIGNMENT, Words, with_words};
 use mapping::MappedFile;
 pub use mapping::{MapMode, map};
@@ -41,15 +41,15 @@ macro_rules! combine {
         let bits = store.spec.bits();
         store.prepare_to_combine(other).map(|()| {
             $crate::words::with_words!(&store.words, &other.words, |simd, words, others| {
-                let source = $crate::bulk::lines!(simd, others);
+                let source =
+                    std::convert::identity($crate::simd::inlined!(|at| $crate::bulk::line(simd, others, at)));
                 $crate::bulk::update(
                     simd,
                     words,
                     0..bits,
                     $crate::bulk::Direction::Up,
                     source,
-                    #[inline(always)]
-                    |$a, $b| $combine,
+                    $crate::simd::inlined!(|$a, $b| $combine),
                 )
             })
         })
@@ -126,14 +126,7 @@ impl Store {
     pub(crate) fn export(&self, first: u64, bytes: &mut [u8]) {
         let bits = 8 * first..self.spec.bits().min(8 * (first + bytes.len() as u64));
         with_words!(&self.words, |simd, words| {
-            bulk::export(
-                simd,
-                bits,
-                bytes,
-                bulk::lines!(simd, words),
-                #[inline(always)]
-                |line| line,
-            )
+            bulk::export(simd, bits, bytes, inlined!(|at| bulk::line(simd, words, at)), inlined!(|line| line))
         });
     }
 
@@ -185,16 +178,7 @@ impl Store {
     pub(crate) fn fill(&self, bits: Range<u64>, value: bool) {
         with_words!(&self.words, |simd, words| {
             let line = Line::splat(simd, if value { u64::MAX } else { 0 });
-            bulk::update(
-                simd,
-                words,
-                bits,
-                Direction::Up,
-                #[inline(always)]
-                |_| line,
-                #[inline(always)]
-                |_, new| new,
-            )
+            bulk::update(simd, words, bits, Direction::Up, inlined!(|_| line), inlined!(|_, new| new))
         });
     }
 
@@ -216,12 +200,7 @@ impl Store {
     /// How many of the cells, which have `BITS` bits, are not zero.
     pub(crate) fn occupied<const BITS: u32>(&self, bits: Range<u64>) -> u64 {
         with_words!(&self.words, |simd, words| {
-            bulk::count(
-                simd,
-                bits,
-                #[inline(always)]
-                |index| cells::occupied::<BITS, _>(bulk::line(simd, words, index)),
-            )
+            bulk::count(simd, bits, inlined!(|at| cells::occupied::<BITS, _>(bulk::line(simd, words, at))))
         })
     }
 
@@ -234,8 +213,7 @@ impl Store {
                 simd,
                 bits,
                 Direction::Down,
-                #[inline(always)]
-                |index| bulk::line(simd, a, index) ^ bulk::line(simd, b, index),
+                inlined!(|at| bulk::line(simd, a, at) ^ bulk::line(simd, b, at)),
             )
         }))
     }

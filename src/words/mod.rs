@@ -15,6 +15,7 @@ use std::sync::atomic::AtomicU64;
 use memmap2::{MmapOptions, MmapRaw};
 
 use crate::error::{Cause, Result, require};
+use crate::hash::reduce;
 use crate::simd::Level;
 pub use threads::Shared;
 pub(crate) use threads::{Freeze, spread};
@@ -222,6 +223,14 @@ impl Drop for Words {
     }
 }
 
+/// The element of `all` that `hash` falls on, by [`reduce`], with no bounds check in a loop. Panics if there is none.
+#[inline(always)]
+pub(crate) fn pick<T>(all: &[T], hash: u64) -> &T {
+    assert!(!all.is_empty());
+    // SAFETY: `reduce` returns less than any count above zero.
+    unsafe { all.get_unchecked(reduce(hash, all.len() as u64) as usize) }
+}
+
 /// Evaluates `$kernel` at the level of the first [`Words`], with each name bound to a slice of [`Word`]s.
 macro_rules! with_words {
     ($first:expr, |$simd:ident, $a:ident| $kernel:expr) => {
@@ -235,7 +244,7 @@ macro_rules! with_words {
         let level = [$($name.level),+][0];
         if $($name.is_atomic())||+ {
             $(let $name = $name.atomic();)+
-            $crate::simd::dispatch!(level, |$simd| $kernel)
+            $crate::simd::dispatch!(narrow level, |$simd| $kernel)
         } else {
             $(let $name = $name.plain();)+
             $crate::simd::dispatch!(level, |$simd| $kernel)

@@ -4,9 +4,11 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
-use crate::simd::{self, LINE_WORDS, Line, Simd, SimdBase, SimdMask};
+use crate::simd::{self, LINE_WORDS, Line, Simd, SimdBase, SimdMask, inlined};
 
 pub(crate) trait Word: Sized {
+    const ATOMIC: bool;
+
     fn get(&self) -> u64;
 
     /// Replaces the word by `change` of it, and returns what it was.
@@ -24,15 +26,14 @@ pub(crate) trait Word: Sized {
     /// Changes this word as `change` would change word `lane` of a line.
     #[inline(always)]
     fn change_as_lane<S: Simd>(&self, simd: S, lane: usize, change: &impl Fn(Line<S>) -> Line<S>) -> u64 {
-        self.change(
-            #[inline(always)]
-            |word| change(Line::splat(simd, word))[lane],
-        )
+        self.change(inlined!(|word| change(Line::splat(simd, word))[lane]))
     }
 }
 
 /// Cells rather than `&mut`, so that both operands of a call may be the same words.
 impl Word for Cell<u64> {
+    const ATOMIC: bool = false;
+
     #[inline(always)]
     fn get(&self) -> u64 {
         Cell::get(self)
@@ -69,6 +70,8 @@ fn as_one_cell(line: &[Cell<u64>; LINE_WORDS]) -> &Cell<[u64; LINE_WORDS]> {
 /// Reads are relaxed, the only order that Rust allows on read-only pages. A write that would change nothing
 /// is skipped, which keeps the line shared between cores.
 impl Word for AtomicU64 {
+    const ATOMIC: bool = true;
+
     #[inline(always)]
     fn get(&self) -> u64 {
         self.load(Relaxed)
