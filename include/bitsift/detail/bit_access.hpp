@@ -51,36 +51,33 @@ public:
     };
 
     bool test(std::size_t index) const {
-        if (is_below(index, view_.read_limit)) return (view_.words[index / 64] & mask(index)) != 0;
-        return test_by_call(index);
+        const std::uint64_t* const words = view_.words;
+        if (is_below(index, view_.read_limit)) return (words[index / 64] & mask(index)) != 0;
+        const bool is_set = test_by_call(index);
+        reload(view_.read_limit);
+        return is_set;
     }
 
     Derived& set(std::size_t index, bool value = true) {
-        if (is_below(index, view_.write_limit)) {
-            std::uint64_t& word = view_.words[index / 64];
-            word = value ? word | mask(index) : word & ~mask(index);
-        } else {
-            change_by_call(value ? bitsift_bitmap_set : bitsift_bitmap_reset, index);
-        }
-        return this->self();
+        const auto assign = [&](std::uint64_t word) { return value ? word | mask(index) : word & ~mask(index); };
+        return change_bit(index, assign, value ? bitsift_bitmap_set : bitsift_bitmap_reset);
     }
 
     Derived& reset(std::size_t index) { return set(index, false); }
 
     Derived& flip(std::size_t index) {
-        if (is_below(index, view_.write_limit)) {
-            view_.words[index / 64] ^= mask(index);
-        } else {
-            change_by_call(bitsift_bitmap_flip, index);
-        }
-        return this->self();
+        return change_bit(index, [&](std::uint64_t word) { return word ^ mask(index); }, bitsift_bitmap_flip);
     }
 
     // Sets a bit, and returns whether it was set before. Of threads that race, exactly one gets false.
     bool test_and_set(std::size_t index) {
-        if (!is_below(index, view_.write_limit)) return result_of<bool>(bitsift_bitmap_test_and_set, writer(), index);
-        const bool was_set = (view_.words[index / 64] & mask(index)) != 0;
-        view_.words[index / 64] |= mask(index);
+        std::uint64_t* const words = view_.words;
+        if (is_below(index, view_.write_limit)) {
+            return (std::exchange(words[index / 64], words[index / 64] | mask(index)) & mask(index)) != 0;
+        }
+        bool was_set = false;
+        change_by_call(bitsift_bitmap_test_and_set, index, &was_set);
+        reload(view_.write_limit);
         return was_set;
     }
 
@@ -139,14 +136,30 @@ private:
 
     static std::uint64_t mask(std::size_t index) noexcept { return std::uint64_t{1} << index % 64; }
 
+    template <class Change, class Call>
+    Derived& change_bit(std::size_t index, Change change, Call call) {
+        std::uint64_t* const words = view_.words;
+        if (is_below(index, view_.write_limit)) {
+            words[index / 64] = change(words[index / 64]);
+        } else {
+            change_by_call(call, index);
+            reload(view_.write_limit);
+        }
+        return this->self();
+    }
+
+    // For all the compiler knows, a call changes the view. Reading it again at once, on that rare path, lets a loop
+    // keep it in registers rather than read it on every turn.
+    void reload(limit end) const noexcept { __asm__ volatile("" : : "r"(view_.words), "r"(end)); }
+
     [[gnu::cold, gnu::noinline]] bool test_by_call(std::size_t index) const {
         if (index >= this->self().size()) fail(BITSIFT_ERROR_OUT_OF_RANGE);
         return bitsift_bitmap_test(this->owner_.get(), index);
     }
 
-    template <class Call>
-    [[gnu::cold, gnu::noinline]] void change_by_call(Call call, std::size_t index) {
-        check(call(writer(), index));
+    template <class Call, class... Out>
+    [[gnu::cold, gnu::noinline]] void change_by_call(Call call, std::size_t index, Out... out) {
+        check(call(writer(), index, out...));
     }
 
     struct {
