@@ -100,8 +100,8 @@ pub(crate) fn with_slab<T: Copy + Default>(wanted: usize, work: impl FnOnce(&mut
 }
 
 /// Runs `work` on only the items that are `chosen`, given their index, value and present answer.
-#[inline(always)]
-pub(crate) fn among<A: Copy + Default>(
+#[inline(never)]
+fn among<A: Copy + Default>(
     items: &[u64],
     answers: &mut [A],
     chosen: impl Fn(usize, u64, A) -> bool,
@@ -124,6 +124,16 @@ pub(crate) fn among<A: Copy + Default>(
             })
         })
     });
+}
+
+/// Asks again about the items whose answer is `doubtful`.
+pub(crate) fn ask_again(
+    items: &[u64],
+    answers: &mut [bool],
+    doubtful: bool,
+    ask: &mut dyn FnMut(&[u64], &mut [bool]),
+) {
+    among(items, answers, move |_, _, answer| answer == doubtful, ask);
 }
 
 /// Keys that a structure has agreed to take.
@@ -171,7 +181,7 @@ impl<'a> Batch<'a> {
     ) {
         let Some(validity) = self.keys.validity() else { return work(items, answers) };
         answers.fill(A::default());
-        crate::simd::outlined(|| among(items, answers, |index, _, _| validity.has(first + index), work));
+        among(items, answers, |index, _, _| validity.has(first + index), work);
     }
 
     /// For work whose answers depend on the order of the keys. It stays on this thread.
@@ -195,24 +205,21 @@ impl<'a> Batch<'a> {
         });
     }
 
-    /// For writes whose order does not matter. Each thread owns a share of the words, so it needs no atomics,
-    /// and picks out the items that fall there.
-    pub fn write(self, words: &Words, writers: &[impl Scatter]) {
+    /// For writes whose order does not matter. Each thread owns a [`Part`] of the words, so it needs no
+    /// atomics, and is offered every item.
+    pub fn write(self, words: &Words, write: &(dyn Fn(Part, &[u64]) + Sync)) {
         let count = self.keys.count();
-        let write_own = |first: usize, items: &[u64]| {
-            words.write_in_parallel(self.threads, |part, first_word| {
-                let own = first_word..first_word + part.len();
-                self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, nothing| {
-                    for writer in writers {
-                        let is_own = |_, item, ()| own.contains(&writer.word(item));
-                        among(items, nothing, is_own, &mut |items, _| writer.write(part, first_word, items));
-                    }
+        let write_in_parallel = |first: usize, items: &[u64]| {
+            words.write_in_parallel(self.threads, |words, first_word| {
+                let part = Part { words, first_word, whole: false };
+                self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, _| {
+                    write(part, items)
                 });
             });
         };
         if self.threads > 1 {
             if let Some(items) = self.keys.as_digests(self.hasher) {
-                return write_own(0, items);
+                return write_in_parallel(0, items);
             }
             // Without memory to stage the digests, one thread still does the job.
             let mut staged = Vec::new();
@@ -221,13 +228,13 @@ impl<'a> Batch<'a> {
                 for first in (0..count).step_by(stage) {
                     staged.resize(stage.min(count - first), 0);
                     self.digest_in_parallel(first..first + staged.len(), &mut staged);
-                    write_own(first, &staged);
+                    write_in_parallel(first, &staged);
                 }
                 return;
             }
         }
         self.in_order(&mut no_answers(count), |items, _| {
-            writers.iter().for_each(|writer| writer.write(words, 0, items))
+            write(Part { words, first_word: 0, whole: true }, items)
         });
     }
 
@@ -238,11 +245,23 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// A write that changes one line for each item.
-pub(crate) trait Scatter: Sync {
-    /// A word of the item's line.
-    fn word(&self, item: u64) -> usize;
+/// The words of a structure, from `first_word` on, that one thread may write.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub words: &'a Words,
+    pub first_word: usize,
+    whole: bool,
+}
 
-    /// Writes `items`, which all fall in `part`: the words from `first_word` on.
-    fn write(&self, part: &Words, first_word: usize, items: &[u64]);
+impl Part<'_> {
+    /// Gives `write` those of `items` whose `word` is in this part.
+    #[inline(always)]
+    pub fn own(self, items: &[u64], word: impl Fn(u64) -> usize, write: impl Fn(&[u64])) {
+        if self.whole {
+            return write(items);
+        }
+        let (first, len) = (self.first_word, self.words.len());
+        let is_own = move |_, item, ()| word(item).wrapping_sub(first) < len;
+        among(items, &mut no_answers(items.len()), is_own, &mut |items, _| write(items));
+    }
 }

@@ -2,9 +2,10 @@
 
 use std::convert::identity;
 
-use crate::batch::{Scatter, no_answers, pipeline};
+use crate::batch::{Part, no_answers, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::hash::{mix, reduce};
+use crate::keys::Keys;
 use crate::simd::{dispatch, inlined};
 use crate::store::Store;
 use crate::words::{Word, Words, with_words};
@@ -73,7 +74,6 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
 impl<const BITS: u32> Direct<BITS, false> {
     /// Adds one to the cell at each index, or to none if any is out of range.
     pub fn increment_all(store: &Store, indices: &[u64]) -> Result<()> {
-        store.words.writable()?;
         // The top bit of this is set if the index has it, or if the subtraction wraps. Unlike a comparison of
         // unsigned numbers, every level can do that on vectors.
         let last = store.spec.cells.wrapping_sub(1);
@@ -81,22 +81,27 @@ impl<const BITS: u32> Direct<BITS, false> {
             indices.iter().fold(0, |outside, &index| outside | index | last.wrapping_sub(index))
         });
         require(outside >> 63 == 0, Cause::OutOfRange)?;
-        store.batch(&indices, indices.len())?.write(&store.words, &[Self::new(store)]);
-        Ok(())
+        Self::increment(store, &indices)
     }
 }
 
-impl<const BITS: u32, const HASHED: bool> Scatter for Direct<BITS, HASHED> {
-    #[inline(always)]
-    fn word(&self, item: u64) -> usize {
-        place::<BITS>(self.cell(item)).0
+impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
+    /// Adds one to the cell of each item, which must be in range.
+    pub fn increment(store: &Store, items: &dyn Keys) -> Result<()> {
+        let direct = Self::new(store);
+        store.write_batch(items, &|part, items| {
+            part.own(
+                items,
+                move |item| place::<BITS>(direct.cell(item)).0,
+                |items| direct.increment_own(part, items),
+            );
+        })
     }
 
-    fn write(&self, part: &Words, first_word: usize, items: &[u64]) {
-        let direct = *self;
-        with_words!(part, |simd, words| {
+    fn increment_own(self, Part { words, first_word, .. }: Part, items: &[u64]) {
+        with_words!(words, |simd, words| {
             let locate = identity(inlined!(|hash| {
-                let (word, shift) = place::<BITS>(direct.cell_of_hash(hash));
+                let (word, shift) = place::<BITS>(self.cell_of_hash(hash));
                 (&words[word - first_word], shift)
             }));
             let visit = identity(inlined!(|(word, shift)| {
@@ -107,7 +112,7 @@ impl<const BITS: u32, const HASHED: bool> Scatter for Direct<BITS, HASHED> {
                 words,
                 items,
                 &mut no_answers(items.len()),
-                inlined!(|item| direct.hash(item)),
+                inlined!(|item| self.hash(item)),
                 locate,
                 visit,
             )

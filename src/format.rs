@@ -61,6 +61,10 @@ impl Spec {
         8 * self.words() as u64
     }
 
+    pub fn saved_bytes(&self) -> u64 {
+        HEADER_BYTES as u64 + self.bytes()
+    }
+
     pub fn checked_bytes(&self) -> Result<u64> {
         self.check().map(|()| self.bytes())
     }

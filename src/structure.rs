@@ -3,12 +3,17 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use arrayvec::ArrayVec;
+
 use crate::error::{Cause, Result, require};
 use crate::format::Kind;
 use crate::hash::Hasher;
 use crate::options::Options;
 use crate::store::{self, MapMode, Store, file, stream};
 use crate::words::Freeze;
+
+/// More stages than a growing filter can reach within the limit on a stage's size.
+pub(crate) const MAX_STORES: usize = 40;
 
 /// A structure as its stores. Only a growing filter has more than one.
 pub trait Stored: Sized + Send {
@@ -40,9 +45,7 @@ impl<T: Stored> Freeze for T {
 pub trait Structure: Stored {
     /// A writable copy in memory of its own.
     fn try_clone(&self) -> Result<Self> {
-        let mut clone = Self::from_store(self.store().try_clone()?)?;
-        self.stores().skip(1).try_for_each(|store| clone.push_store(store.try_clone()?))?;
-        Ok(clone)
+        assemble(|collect| self.stores().try_for_each(|store| collect(store.try_clone()?)))
     }
 
     /// Whether both have the same size, k, hash and cells. Watermarks do not count.
@@ -78,37 +81,51 @@ pub trait Structure: Stored {
 
     /// Replaces the file at `path` atomically and durably, keeping its permissions.
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save(self, path.as_ref())
+        file::save(&sections(self), path.as_ref())
     }
 
     /// Reads and checks a saved file.
     fn load(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        file::load(path.as_ref(), options)
+        assemble(|collect| file::load(path.as_ref(), Self::KIND, options, collect))
     }
 
     /// Checks a saved file, and uses it in place.
     fn map(path: impl AsRef<Path>, mode: MapMode, options: &Options) -> Result<Self> {
-        store::map(path.as_ref(), mode, options)
+        assemble(|collect| store::map(path.as_ref(), mode, Self::KIND, options, collect))
     }
 
     /// The bytes that a save writes.
     fn saved_size(&self) -> u64 {
-        stream::size(self)
+        self.stores().map(|store| store.spec.saved_bytes()).sum()
     }
 
     /// Writes what [`Structure::save`] would to the start of `buffer`.
     fn save_buffer(&self, buffer: &mut [u8]) -> Result<()> {
         require(buffer.len() as u64 >= self.saved_size(), Cause::BufferTooSmall)?;
-        stream::write(self, Cursor::new(buffer))
+        stream::write(&sections(self), &mut Cursor::new(buffer))
     }
 
     /// Reads and checks exactly the bytes of one save.
     fn load_buffer(buffer: &[u8], options: &Options) -> Result<Self> {
-        stream::read(Cursor::new(buffer), options)
+        assemble(|collect| stream::read(&mut Cursor::new(buffer), Self::KIND, options, collect))
     }
 }
 
 impl<T: Stored> Structure for T {}
+
+fn sections(structure: &impl Stored) -> ArrayVec<&Store, MAX_STORES> {
+    structure.stores().collect()
+}
+
+/// A structure of the stores that `source` hands over.
+fn assemble<T: Stored>(source: impl FnOnce(stream::Collect) -> Result<()>) -> Result<T> {
+    let mut structure: Option<T> = None;
+    source(&mut |store| match &mut structure {
+        Some(structure) => structure.push_store(store),
+        None => T::from_store(store).map(|first| structure = Some(first)),
+    })?;
+    Ok(structure.ok_or(Cause::Internal)?)
+}
 
 /// Implements [`Stored`] for a structure whose one store is its field `store`.
 macro_rules! single_store {

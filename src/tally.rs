@@ -12,7 +12,7 @@ use crate::simd::{Line, Simd, SimdBase, inlined};
 use crate::sizing::{self, Estimate};
 use crate::store::Store;
 use crate::structure::{Stored, single_store};
-use crate::words::{Word, with_words};
+use crate::words::{Word, read_words, with_words};
 
 /// Counts up to 3, where it sticks: exactly by index, or hashed by key to estimate distinct keys.
 pub struct Tally {
@@ -127,11 +127,7 @@ impl Tally {
     /// Counts each key.
     pub fn add_keys(&self, keys: &dyn Keys) -> Result<()> {
         self.expect_hashed(true)?;
-        self.store.words.writable()?;
-        self.store
-            .batch(keys, keys.count())?
-            .write(&self.store.words, &[Direct::<2, true>::new(&self.store)]);
-        Ok(())
+        Direct::<2, true>::increment(&self.store, keys)
     }
 
     /// [`Tally::get`] for each index, or [`Tally::NO_ANSWER`].
@@ -214,7 +210,7 @@ impl Tally {
     pub fn decode(&self, state: u8, from: u64, indices: &mut [u64]) -> Result<usize> {
         self.check_state(state)?;
         let cells = from..self.cells();
-        Ok(with_words!(&self.store.words, |simd, words| {
+        Ok(read_words!(self.store.words, |simd, words| {
             bulk::decode(simd, cells, indices, inlined!(|at| bitmap_line(simd, words, at, state)))
         }))
     }

@@ -6,7 +6,7 @@ use super::Bitmap;
 use crate::bulk::{self, Direction};
 use crate::simd::LINE_WORDS;
 use crate::simd::inlined;
-use crate::words::with_words;
+use crate::words::{read_words, with_words};
 
 /// What to XOR a word with, so that the bits to look for are the set ones.
 const SET: u64 = 0;
@@ -63,7 +63,7 @@ impl Bitmap {
     }
 
     fn scan_down(&self, bits: Range<u64>, invert: u64) -> Option<u64> {
-        with_words!(&self.store.words, |simd, words| {
+        read_words!(self.store.words, |simd, words| {
             bulk::find(simd, bits, Direction::Down, inlined!(|at| bulk::line(simd, words, at) ^ invert))
         })
     }
@@ -85,7 +85,7 @@ impl Bitmap {
 
     /// Tries 512 starts at once, so that a bitmap full of short gaps costs no more than an empty one.
     fn next_short_clear_run(&self, starts: Range<u64>, length: u32) -> Option<u64> {
-        with_words!(&self.store.words, |simd, words| {
+        read_words!(self.store.words, |simd, words| {
             bulk::find(
                 simd,
                 starts,

@@ -3,13 +3,14 @@
 //! Both operands must have the same length, and may be the same bitmap. Logic keeps the lower watermark.
 
 use std::cmp::Ordering;
+use std::convert::identity;
 
 use super::Bitmap;
 use crate::bulk::{self, Direction};
 use crate::error::{Cause, Result, require};
 use crate::simd::{LINE_WORDS, Line, Simd, SimdBase, SimdInt, inlined};
 use crate::store::combine;
-use crate::words::with_words;
+use crate::words::{read_words, with_words};
 
 /// Which bit of a byte has the lowest index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,18 +28,21 @@ impl BitOrder {
     }
 }
 
-/// Gives `bulk::$kernel` the lines of `$combine` of two bitmaps, without building them.
-macro_rules! scan {
-    ($kernel:ident($first:expr, $second:expr $(, $direction:expr)?), |$a:ident, $b:ident| $combine:expr) => {{
+/// Counts the bits of `$combine` of two bitmaps, without building it.
+macro_rules! count_combined {
+    ($first:expr, $second:expr, |$a:ident, $b:ident| $combine:expr) => {{
+        $first.store.spec.check_alike(&$second.store.spec)?;
         let bits = 0..$first.len();
-        $first.store.spec.check_alike(&$second.store.spec).map(|()| {
-            with_words!(&$first.store.words, &$second.store.words, |simd, first, second| {
-                bulk::$kernel(simd, bits, $($direction,)? $crate::simd::inlined!(|at| {
+        Ok(with_words!(&$first.store.words, &$second.store.words, |simd, first, second| {
+            bulk::count(
+                simd,
+                bits,
+                inlined!(|at| {
                     let ($a, $b) = (bulk::line(simd, first, at), bulk::line(simd, second, at));
                     $combine
-                }))
-            })
-        })
+                }),
+            )
+        }))
     }};
 }
 
@@ -65,32 +69,44 @@ impl Bitmap {
 
     /// The size of the intersection.
     pub fn and_count(&self, other: &Self) -> Result<u64> {
-        scan!(count(self, other), |a, b| a & b)
+        count_combined!(self, other, |a, b| a & b)
     }
 
     /// The size of the union.
     pub fn or_count(&self, other: &Self) -> Result<u64> {
-        scan!(count(self, other), |a, b| a | b)
+        count_combined!(self, other, |a, b| a | b)
     }
 
     /// How many bits differ.
     pub fn xor_count(&self, other: &Self) -> Result<u64> {
-        scan!(count(self, other), |a, b| a ^ b)
+        count_combined!(self, other, |a, b| a ^ b)
     }
 
     /// How many bits this has and `other` lacks.
     pub fn and_not_count(&self, other: &Self) -> Result<u64> {
-        scan!(count(self, other), |a, b| a & !b)
+        count_combined!(self, other, |a, b| a & !b)
     }
 
     /// Whether `other` has every bit that this has.
     pub fn is_subset(&self, other: &Self) -> Result<bool> {
-        Ok(scan!(find(self, other, Direction::Up), |a, b| a & !b)?.is_none())
+        Ok(!self.overlaps(other, u64::MAX)?)
     }
 
     /// Whether any bit is set in both.
     pub fn intersects(&self, other: &Self) -> Result<bool> {
-        Ok(scan!(find(self, other, Direction::Up), |a, b| a & b)?.is_some())
+        self.overlaps(other, 0)
+    }
+
+    /// Whether any bit is set here, and in `other` XOR `invert`.
+    fn overlaps(&self, other: &Self, invert: u64) -> Result<bool> {
+        self.store.spec.check_alike(&other.store.spec)?;
+        let (bits, others) = (0..self.len(), other.store.words.atomic());
+        Ok(read_words!(self.store.words, |simd, words| {
+            let both = identity(inlined!(
+                |at| bulk::line(simd, words, at) & (bulk::line(simd, others, at) ^ invert)
+            ));
+            bulk::find(simd, bits, Direction::Up, both).is_some()
+        }))
     }
 
     /// Compares the bitmaps as numbers, in which bit 0 is the least significant.
@@ -105,7 +121,7 @@ impl Bitmap {
         let (kept, skip, shift) = (distance..self.len(), (distance / 64) as usize, (distance % 64) as u32);
         self.store.words.writable()?;
         with_words!(&self.store.words, |simd, words| {
-            let source = std::convert::identity(inlined!(|at: bulk::At| {
+            let source = identity(inlined!(|at: bulk::At| {
                 let from = (at.index * LINE_WORDS).wrapping_sub(skip);
                 let below = bulk::words_at(simd, words, from.wrapping_sub(1));
                 (bulk::words_at(simd, words, from) << shift) | (below >> 1 >> (63 - shift))
@@ -121,7 +137,7 @@ impl Bitmap {
         let (skip, shift) = ((distance / 64) as usize, (distance % 64) as u32);
         self.store.words.writable()?;
         with_words!(&self.store.words, |simd, words| {
-            let source = std::convert::identity(inlined!(|at: bulk::At| {
+            let source = identity(inlined!(|at: bulk::At| {
                 let from = at.index * LINE_WORDS + skip;
                 let above = bulk::words_at(simd, words, from + 1);
                 (bulk::words_at(simd, words, from) >> shift) | (above << 1 << (63 - shift))
@@ -143,7 +159,7 @@ impl Bitmap {
         let (bits, mut last) = (0..self.len(), [0; 64]);
         last[..rest.len()].copy_from_slice(rest);
         with_words!(&self.store.words, |simd, words| {
-            let source = std::convert::identity(inlined!(|at: bulk::At| {
+            let source = identity(inlined!(|at: bulk::At| {
                 order.arrange(Line::load_array(simd, bytemuck::cast(*lines.get(at.index).unwrap_or(&last))))
             }));
             bulk::update(simd, words, bits, Direction::Up, source, inlined!(|_, new| new))
@@ -155,7 +171,7 @@ impl Bitmap {
     pub fn export(&self, bytes: &mut [u8], order: BitOrder) -> Result<()> {
         let (bits, needed) = (0..self.len(), self.check_bytes(bytes.len())?);
         let bytes = &mut bytes[..needed];
-        with_words!(&self.store.words, |simd, words| {
+        read_words!(self.store.words, |simd, words| {
             bulk::export(
                 simd,
                 bits,

@@ -44,6 +44,7 @@ pub struct bitsift_options {
     pub reserved: [u8; 79],
 }
 
+#[inline(never)]
 pub(super) unsafe fn read_options<'a>(options: *const bitsift_options) -> Result<Options<'a>> {
     let [options] = array(options, usize::from(!options.is_null()))? else { return Ok(Options::default()) };
     let flags = options.concurrent

@@ -5,7 +5,7 @@ use crate::cells;
 use crate::error::{Cause, Result, require};
 use crate::keys::{Key, Keys};
 use crate::simd::{Bytes, Simd, SimdBase, inlined};
-use crate::words::{Word, with_words};
+use crate::words::{Word, read_words, with_words};
 
 impl Rounds<4> {
     #[inline(always)]
@@ -76,14 +76,14 @@ impl Counting {
     }
 
     fn count_digest(&self, digest: u64) -> u64 {
-        with_words!(&self.store.words, |simd, words| self.rounds.least_count(simd, words, digest))
+        read_words!(self.store.words, |simd, words| self.rounds.least_count(simd, words, digest))
     }
 
     /// [`Counting::count`] for each key.
     pub fn count_many(&self, keys: &dyn Keys, counts: &mut [u64]) -> Result<()> {
         let rounds = &self.rounds;
         self.store.batch(keys, counts.len())?.read(&[&self.store.words], counts, |words, digests, counts| {
-            with_words!(words[0], |simd, words| {
+            read_words!(words[0], |simd, words| {
                 rounds.key_by_key(
                     words,
                     digests,

@@ -3,22 +3,20 @@
 use arrayvec::ArrayVec;
 
 use super::{Bloom, Stats};
-use crate::batch::{SLAB, among, with_slab};
+use crate::batch::{SLAB, ask_again, with_slab};
 use crate::error::{Cause, Result, require};
 use crate::format::Kind;
 use crate::keys::{Key, Keys};
 use crate::options::{Options, Storage};
 use crate::sizing;
 use crate::store::Store;
-use crate::structure::Stored;
+use crate::structure::{MAX_STORES, Stored};
 use crate::words::Words;
 
 /// Each stage has this share of the rate of the one before, so that all the rates sum to the one asked for.
 const TIGHTENING: f64 = 0.875;
 /// Smaller stages would slow every query down to save a few bytes.
 const FEWEST_KEYS: u64 = 256;
-/// More than doubling from [`FEWEST_KEYS`] can reach within the limit on a stage's size.
-const MAX_STAGES: usize = 40;
 
 /// A Bloom filter for an unknown number of keys. It has no merge: stage by stage, that would break the rate.
 pub struct Growing {
@@ -39,7 +37,7 @@ impl Stored for Growing {
     fn push_store(&mut self, store: Store) -> Result<()> {
         let (last, next) = (&self.newest().store.spec, &store.spec);
         let follows = last.keys.checked_mul(2) == Some(next.keys) && last.hasher == next.hasher;
-        require(follows && self.room() == 0 && self.active < MAX_STAGES, Cause::Corrupt)?;
+        require(follows && self.room() == 0 && self.active < MAX_STORES, Cause::Corrupt)?;
         self.push_spare(store)?;
         self.active += 1;
         Ok(())
@@ -90,7 +88,7 @@ impl Growing {
     /// Makes sure that `keys` new keys fit. The pages of a spare cost nothing until they are touched.
     fn reserve(&mut self, keys: u64) -> Result<()> {
         while self.stages[self.active - 1..].iter().map(room).fold(0, u64::saturating_add) < keys {
-            require(self.stages.len() < MAX_STAGES, Cause::TooLarge)?;
+            require(self.stages.len() < MAX_STORES, Cause::TooLarge)?;
             let last = &self.stages[self.stages.len() - 1].store;
             let (spec, hasher) = (last.spec, last.spec.hasher);
             let options = Options { seed: hasher.seed(), hash: hasher.function(), ..last.options() };
@@ -139,8 +137,8 @@ impl Growing {
 
     /// [`Growing::test`] for each key.
     pub fn test_many(&self, keys: &dyn Keys, found: &mut [bool]) -> Result<()> {
-        let words: ArrayVec<&Words, MAX_STAGES> = self.stores().map(|store| &store.words).collect();
-        let rounds: ArrayVec<_, MAX_STAGES> =
+        let words: ArrayVec<&Words, MAX_STORES> = self.stores().map(|store| &store.words).collect();
+        let rounds: ArrayVec<_, MAX_STORES> =
             self.stages[..self.active].iter().map(|stage| &stage.rounds).collect();
         self.store().batch(keys, found.len())?.read(&words, found, |words, digests, found| {
             test_stages(rounds.iter().copied().zip(words.iter().copied()), digests, found);
@@ -187,7 +185,7 @@ impl Growing {
             digests,
             found,
         );
-        among(digests, found, |_, _, found| !found, &mut |digests, found| {
+        ask_again(digests, found, false, &mut |digests, found| {
             if digests.len() as u64 <= self.room() {
                 self.newest().add_digests(digests, found);
                 self.stages[self.active - 1].store.population +=
@@ -237,9 +235,7 @@ fn test_stages<'a>(
         if age == 0 {
             rounds.test_all(words, digests, found);
         } else {
-            among(digests, found, |_, _, found| !found, &mut |digests, found| {
-                rounds.test_all(words, digests, found)
-            });
+            ask_again(digests, found, false, &mut |digests, found| rounds.test_all(words, digests, found));
         }
     }
 }

@@ -81,9 +81,9 @@ impl<const BITS: u32> Filter<BITS> {
 
     /// Adds each key.
     pub fn set_many(&self, keys: &dyn Keys) -> Result<()> {
-        self.store.words.writable()?;
-        self.store.batch(keys, keys.count())?.write(&self.store.words, self.rounds.all());
-        Ok(())
+        let rounds = self.rounds.all();
+        self.store
+            .write_batch(keys, &|part, digests| rounds.iter().for_each(|round| round.set_all(part, digests)))
     }
 
     /// [`Filter::test`] for each key.
@@ -106,7 +106,7 @@ impl<const BITS: u32> Filter<BITS> {
 
     fn add_digests(&self, digests: &[u64], found: &mut [bool]) {
         let rounds = &self.rounds;
-        if let [round] = rounds.all() {
+        if let (1, [round]) = (BITS, rounds.all()) {
             return round.test_and_set_all(&self.store.words, digests, found);
         }
         with_words!(&self.store.words, |simd, words| {

@@ -7,7 +7,7 @@ use std::convert::identity;
 
 use fearless_simd::{f32x8, i32x8, mask32x8, u32x8, u32x16};
 
-use crate::batch::{Scatter, no_answers, pipeline};
+use crate::batch::{Part, no_answers, pipeline};
 use crate::cells;
 use crate::hash::{mix, reduce};
 use crate::simd::{
@@ -147,26 +147,20 @@ impl<const BITS: u32> Round<BITS> {
             )
         });
     }
-}
 
-impl<const BITS: u32> Scatter for Round<BITS> {
-    #[inline(always)]
-    fn word(&self, digest: u64) -> usize {
-        self.locate(digest).0 * LINE_WORDS
-    }
-
-    fn write(&self, part: &Words, first_word: usize, digests: &[u64]) {
-        let round = *self;
-        with_words!(part, |simd, words| {
-            round.each(
-                simd,
-                (words, first_word),
-                digests,
-                &mut no_answers(digests.len()),
-                inlined!(|pattern, block| {
-                    pattern.add_to(simd, block);
-                }),
-            )
-        });
+    pub fn set_all(self, part: Part, digests: &[u64]) {
+        let first_word = part.first_word;
+        part.own(
+            digests,
+            move |digest| self.locate(digest).0 * LINE_WORDS,
+            |digests| {
+                with_words!(part.words, |simd, words| {
+                    let set = identity(inlined!(
+                        |pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)
+                    ));
+                    self.each(simd, (words, first_word), digests, &mut no_answers(digests.len()), set)
+                })
+            },
+        );
     }
 }

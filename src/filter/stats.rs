@@ -6,7 +6,7 @@ use super::Filter;
 use crate::cells;
 use crate::simd::{Bytes, LINE_BITS, SimdBase, SimdCombine, SimdInt, SimdSplit, SimdWiden};
 use crate::sizing::{self, LANES};
-use crate::words::{Word, with_words};
+use crate::words::{Word, read_words};
 
 /// A filter's figures as they are now.
 #[repr(C)]
@@ -58,7 +58,7 @@ impl<const BITS: u32> Filter<BITS> {
     /// The share of all choices of a block, of `lanes` neighbouring lanes and of a cell in each that find no
     /// empty cell.
     fn round_rate(&self, lanes: u32) -> f64 {
-        let hits = with_words!(&self.store.words, |simd, words| {
+        let hits = read_words!(self.store.words, |simd, words| {
             let mut hits = 0u128;
             for block in words.as_chunks().0 {
                 let occupied = cells::occupied::<BITS, _>(Word::get_line(simd, block));

@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use super::stream;
+use super::Store;
+use super::stream::{self, Collect};
 use crate::error::{Cause, Result, require};
-use crate::format::Spec;
+use crate::format::{Kind, Spec};
 use crate::hash::HashFunction;
 use crate::options::Options;
-use crate::structure::Stored;
+
 use crate::words::os::{self, Draft, FilePath, Lock};
 
 /// Locked briefly: shared to read the header or check the words, exclusive to change the header or the name.
@@ -74,12 +75,12 @@ fn replaceable(path: &FilePath) -> Result<Option<Gate>> {
     Ok(old)
 }
 
-pub(crate) fn save(structure: &impl Stored, path: &Path) -> Result<()> {
+pub(crate) fn save(stores: &[&Store], path: &Path) -> Result<()> {
     let path = FilePath::new(path)?.resolved()?;
     // The draft of a replacement stays private until it takes the old file's permissions.
-    let private = replaceable(&path)?.is_some() || holds_secret(&structure.store().spec);
+    let private = replaceable(&path)?.is_some() || holds_secret(&stores[0].spec);
     let draft = Draft::new(&path, private)?;
-    stream::write(structure, &draft.file)?;
+    stream::write(stores, &mut &draft.file)?;
     // The slow part, done before readers of the old file are made to wait.
     draft.file.sync_data()?;
     loop {
@@ -93,7 +94,7 @@ pub(crate) fn save(structure: &impl Stored, path: &Path) -> Result<()> {
     }
 }
 
-pub(crate) fn load<T: Stored>(path: &Path, options: &Options) -> Result<T> {
+pub(crate) fn load(path: &Path, kind: Kind, options: &Options, collect: Collect) -> Result<()> {
     let gate = Gate::open(&FilePath::new(path)?, false)?;
-    stream::read(&gate.0, options)
+    stream::read(&mut &gate.0, kind, options, collect)
 }

@@ -8,7 +8,7 @@ use super::{Store, stream};
 use crate::error::{Cause, Result, require};
 use crate::format::{HEADER_BYTES, Header, Kind, Seal, Spec};
 use crate::options::Options;
-use crate::structure::Stored;
+
 use crate::words::Words;
 use crate::words::os::{self, Draft, FilePath, Lock};
 
@@ -35,13 +35,13 @@ impl MappedFile {
     }
 
     pub fn watermark(&self) -> Result<u64> {
-        Ok(stream::read_header(&self.gate(false)?.0, 0, self.kind)?.watermark)
+        Ok(stream::read_header(&mut &self.gate(false)?.0, 0, self.kind)?.watermark)
     }
 
     /// Durably changes the watermark, after the `words` that it speaks for.
     pub fn change_watermark(&self, words: &Words, change: impl Fn(u64) -> u64) -> Result<()> {
         let gate = self.gate(true)?;
-        let header = stream::read_header(&gate.0, 0, self.kind)?;
+        let header = stream::read_header(&mut &gate.0, 0, self.kind)?;
         let watermark = change(header.watermark);
         if watermark == header.watermark {
             return Ok(());
@@ -58,8 +58,8 @@ impl MappedFile {
             return Ok(());
         }
         gate.0.sync_data()?;
-        let header = stream::read_header(&gate.0, 0, self.kind)?;
-        let seal = Seal::Checksum(stream::checksum(&gate.0, header.spec.bytes())?);
+        let header = stream::read_header(&mut &gate.0, 0, self.kind)?;
+        let seal = Seal::Checksum(stream::checksum(&mut &gate.0, header.spec.bytes())?);
         rewrite_header(&gate, &Header { seal, ..header })
     }
 }
@@ -74,7 +74,7 @@ impl Drop for MappedFile {
 }
 
 fn rewrite_header(gate: &Gate, header: &Header) -> Result<()> {
-    stream::write_header(&gate.0, 0, header)?;
+    stream::write_header(&mut &gate.0, 0, header)?;
     Ok(gate.0.sync_data()?)
 }
 
@@ -88,7 +88,7 @@ fn map_section(
 ) -> Result<Store> {
     let bytes = header.spec.bytes();
     if let Some(expected) = stream::expected_checksum(header, options)?.filter(|_| !options.skip_checksum) {
-        require(stream::checksum(&gate.0, bytes)? == expected, Cause::Corrupt)?;
+        require(stream::checksum(&mut &gate.0, bytes)? == expected, Cause::Corrupt)?;
     }
     let file = gate.0.try_clone()?;
     let words = Words::mapped(&file, words_start, header.spec.words(), writer, options.level())?;
@@ -106,11 +106,17 @@ fn map_section(
     Ok(Store { file, ..Store::new(words, header, options) })
 }
 
-pub fn map<T: Stored>(path: &Path, mode: MapMode, options: &Options) -> Result<T> {
+pub(crate) fn map(
+    path: &Path,
+    mode: MapMode,
+    kind: Kind,
+    options: &Options,
+    collect: stream::Collect,
+) -> Result<()> {
     let writer = mode == MapMode::Write;
-    require(!writer || T::KIND != Kind::Growing, Cause::Unsupported)?;
+    require(!writer || kind != Kind::Growing, Cause::Unsupported)?;
     let gate = Gate::open(&FilePath::new(path)?, writer)?;
-    stream::read_sections(&gate.0, options, |_, header, start| {
+    stream::read_sections(&mut &gate.0, kind, options, collect, |_, header, start| {
         map_section(&gate, header, start, writer, options)
     })
 }
@@ -120,13 +126,13 @@ pub(super) fn open_or_create(path: &Path, spec: Spec, options: &Options) -> Resu
     let path = FilePath::new(path)?.resolved()?;
     loop {
         if let Some(gate) = Gate::open_if_present(&path)? {
-            let header = stream::read_header(&gate.0, 0, spec.kind)?;
+            let header = stream::read_header(&mut &gate.0, 0, spec.kind)?;
             require(header.spec.same_request(&spec), Cause::FileMismatch)?;
             return map_section(&gate, &header, HEADER_BYTES as u64, true, options);
         }
         let draft = Draft::new(&path, file::holds_secret(&spec))?;
-        os::reserve(&draft.file, HEADER_BYTES as u64 + spec.bytes())?;
-        stream::write_header(&draft.file, 0, &Header::empty(spec, Seal::Marked(os::boot_id()?)))?;
+        os::reserve(&draft.file, spec.saved_bytes())?;
+        stream::write_header(&mut &draft.file, 0, &Header::empty(spec, Seal::Marked(os::boot_id()?)))?;
         file::install(&draft, false)?;
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Part};
 use crate::bulk::{self, Direction};
 use crate::cells;
 use crate::error::{Cause, Result, require};
@@ -16,9 +16,10 @@ use crate::format::{Header, Kind, Seal, Spec};
 use crate::keys::Keys;
 use crate::options::{Options, Storage};
 use crate::simd::{Line, SimdBase, inlined};
-use crate::words::{ALIGNMENT, Words, with_words};
+use crate::words::{ALIGNMENT, Words, read_words, with_words};
+pub use mapping::MapMode;
 use mapping::MappedFile;
-pub use mapping::{MapMode, map};
+pub(crate) use mapping::map;
 
 /// The body of a structure, or of one stage of a growing filter.
 pub struct Store {
@@ -125,7 +126,7 @@ impl Store {
     /// Fills `bytes` with the words from byte `first`, which starts a line. Bits past the last cell are zero.
     pub(crate) fn export(&self, first: u64, bytes: &mut [u8]) {
         let bits = 8 * first..self.spec.bits().min(8 * (first + bytes.len() as u64));
-        with_words!(&self.words, |simd, words| {
+        read_words!(self.words, |simd, words| {
             bulk::export(simd, bits, bytes, inlined!(|at| bulk::line(simd, words, at)), inlined!(|line| line))
         });
     }
@@ -133,6 +134,12 @@ impl Store {
     #[inline]
     pub(crate) fn batch<'a>(&'a self, keys: &'a dyn Keys, answers: usize) -> Result<Batch<'a>> {
         Batch::new(keys, answers, &self.spec.hasher, self.threads)
+    }
+
+    pub(crate) fn write_batch(&self, keys: &dyn Keys, write: &(dyn Fn(Part, &[u64]) + Sync)) -> Result<()> {
+        self.words.writable()?;
+        self.batch(keys, keys.count())?.write(&self.words, write);
+        Ok(())
     }
 
     pub(crate) fn watermark(&self) -> u64 {
@@ -207,13 +214,13 @@ impl Store {
     /// The highest bit in which the stores differ.
     pub(crate) fn last_difference(&self, other: &Self) -> Result<Option<u64>> {
         self.spec.check_alike(&other.spec)?;
-        let bits = 0..self.spec.bits();
-        Ok(with_words!(&self.words, &other.words, |simd, a, b| {
+        let (bits, others) = (0..self.spec.bits(), other.words.atomic());
+        Ok(read_words!(self.words, |simd, words| {
             bulk::find(
                 simd,
                 bits,
                 Direction::Down,
-                inlined!(|at| bulk::line(simd, a, at) ^ bulk::line(simd, b, at)),
+                inlined!(|at| bulk::line(simd, words, at) ^ bulk::line(simd, others, at)),
             )
         }))
     }

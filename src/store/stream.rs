@@ -6,11 +6,20 @@ use super::{Store, check_opening};
 use crate::error::{Cause, Result, require};
 use crate::format::{HEADER_BYTES, Header, Kind, Seal};
 use crate::options::{Options, Storage};
-use crate::structure::Stored;
+
 use crate::words::{Words, os};
 
 /// Words pass through the checksum in pieces that stay in the second-level cache.
 const PIECE_BYTES: usize = 256 << 10;
+
+pub(crate) trait Source: Read + Seek {}
+impl<T: Read + Seek> Source for T {}
+
+pub(crate) trait Sink: Write + Seek {}
+impl<T: Write + Seek> Sink for T {}
+
+/// Takes the store of each section that is read, in turn.
+pub(crate) type Collect<'a> = &'a mut dyn FnMut(Store) -> Result<()>;
 
 fn piece_buffer(bytes: u64) -> Result<Vec<u8>> {
     let (mut buffer, len) = (Vec::new(), PIECE_BYTES.min(bytes as usize));
@@ -31,17 +40,13 @@ fn checksum_pieces(bytes: u64, mut fill: impl FnMut(u64, &mut [u8]) -> Result<()
 }
 
 /// The CRC-32 of the next `bytes` bytes.
-pub(super) fn checksum(mut source: impl Read, bytes: u64) -> Result<u32> {
+pub(super) fn checksum(source: &mut dyn Source, bytes: u64) -> Result<u32> {
     checksum_pieces(bytes, |_, piece| Ok(source.read_exact(piece)?))
 }
 
-pub(crate) fn size(structure: &impl Stored) -> u64 {
-    structure.stores().map(|store| HEADER_BYTES as u64 + store.spec.bytes()).sum()
-}
-
-pub(crate) fn write(structure: &impl Stored, mut sink: impl Write + Seek) -> Result<()> {
-    let (mut start, sections) = (0, structure.stores().count());
-    for (index, store) in structure.stores().enumerate() {
+pub(crate) fn write(stores: &[&Store], sink: &mut dyn Sink) -> Result<()> {
+    let (mut start, sections) = (0, stores.len());
+    for (index, store) in stores.iter().enumerate() {
         // The watermark comes first: it must not speak for keys that arrive during the copy.
         let mut header = store.header((sections - 1 - index) as u32, Seal::Checksum(0));
         sink.seek(SeekFrom::Start(start + HEADER_BYTES as u64))?;
@@ -50,26 +55,26 @@ pub(crate) fn write(structure: &impl Stored, mut sink: impl Write + Seek) -> Res
             store.export(first, piece);
             Ok(sink.write_all(piece)?)
         })?);
-        write_header(&mut sink, start, &header)?;
-        start += HEADER_BYTES as u64 + store.spec.bytes();
+        write_header(sink, start, &header)?;
+        start += store.spec.saved_bytes();
     }
     Ok(())
 }
 
 /// One write within one sector, so neither a kill nor a power cut leaves half a header.
-pub(super) fn write_header(mut sink: impl Write + Seek, start: u64, header: &Header) -> Result<()> {
+pub(super) fn write_header(sink: &mut dyn Sink, start: u64, header: &Header) -> Result<()> {
     sink.seek(SeekFrom::Start(start))?;
     Ok(sink.write_all(&header.encode())?)
 }
 
 /// Reads the header at `start`, checks it against the length of `source`, and leaves that at the words.
-pub(super) fn read_header(mut source: impl Read + Seek, start: u64, kind: Kind) -> Result<Header> {
+pub(super) fn read_header(source: &mut dyn Source, start: u64, kind: Kind) -> Result<Header> {
     let available = source.seek(SeekFrom::End(0))?.saturating_sub(start);
     let bytes = &mut [0; HEADER_BYTES][..HEADER_BYTES.min(available as usize)];
     source.seek(SeekFrom::Start(start))?;
     source.read_exact(bytes)?;
     let header = Header::decode(bytes, kind)?;
-    let needed = HEADER_BYTES as u64 + header.spec.bytes();
+    let needed = header.spec.saved_bytes();
     require(available >= needed, Cause::Truncated)?;
     require(available == needed || header.sections_after > 0, Cause::Corrupt)?;
     Ok(header)
@@ -87,29 +92,30 @@ pub(super) fn expected_checksum(header: &Header, options: &Options) -> Result<Op
     }
 }
 
-/// Assembles a structure from the store that `open` makes of each section, given where its words start.
-pub(super) fn read_sections<T: Stored, R: Read + Seek>(
-    mut source: R,
+/// Collects the store that `open` makes of each section, given where its words start.
+pub(super) fn read_sections(
+    source: &mut dyn Source,
+    kind: Kind,
     options: &Options,
-    mut open: impl FnMut(&mut R, &Header, u64) -> Result<Store>,
-) -> Result<T> {
+    collect: Collect,
+    open: impl Fn(&mut dyn Source, &Header, u64) -> Result<Store>,
+) -> Result<()> {
     require(matches!(options.storage, Storage::Heap), Cause::Unsupported)?;
-    let mut header = read_header(&mut source, 0, T::KIND)?;
-    let mut words_start = HEADER_BYTES as u64;
-    let mut structure = T::from_store(open(&mut source, &header, words_start)?)?;
-    for sections_after in (0..header.sections_after).rev() {
-        let start = words_start + header.spec.bytes();
-        header = read_header(&mut source, start, T::KIND)?;
-        require(header.sections_after == sections_after, Cause::Corrupt)?;
-        words_start = start + HEADER_BYTES as u64;
-        structure.push_store(open(&mut source, &header, words_start)?)?;
+    let (mut start, mut promised) = (0, None);
+    loop {
+        let header = read_header(source, start, kind)?;
+        require(promised.is_none_or(|promised| promised == header.sections_after), Cause::Corrupt)?;
+        collect(open(source, &header, start + HEADER_BYTES as u64)?)?;
+        if header.sections_after == 0 {
+            return Ok(());
+        }
+        (start, promised) = (start + header.spec.saved_bytes(), Some(header.sections_after - 1));
     }
-    Ok(structure)
 }
 
-pub(crate) fn read<T: Stored>(source: impl Read + Seek, options: &Options) -> Result<T> {
+pub(crate) fn read(source: &mut dyn Source, kind: Kind, options: &Options, collect: Collect) -> Result<()> {
     require(!options.skip_checksum, Cause::Unsupported)?;
-    read_sections(source, options, |source, header, _| {
+    read_sections(source, kind, options, collect, |source, header, _| {
         let expected = expected_checksum(header, options)?;
         let mut words = Words::zeroed(header.spec.words(), options.concurrent, options.level())?;
         let mut checksum = crc32fast::Hasher::new();

@@ -252,3 +252,12 @@ macro_rules! with_words {
     }};
 }
 pub(crate) use with_words;
+
+/// [`with_words!`] for a kernel that only reads, and is not worth five copies: it takes all words as atomic.
+macro_rules! read_words {
+    ($words:expr, |$simd:ident, $name:ident| $kernel:expr) => {{
+        let (level, $name) = ($words.level, $words.atomic());
+        $crate::simd::dispatch!(narrow level, |$simd| $kernel)
+    }};
+}
+pub(crate) use read_words;

@@ -60,6 +60,7 @@ pub fn advise_huge_pages(pages: &MmapRaw, bytes: usize) {
 pub struct FilePath(ArrayVec<u8, PATH_MAX>);
 
 impl FilePath {
+    #[inline(never)]
     fn from_parts(parts: &[&[u8]]) -> io::Result<Self> {
         let mut path = ArrayVec::new();
         for part in parts.iter().chain([&&b"\0"[..]]) {
