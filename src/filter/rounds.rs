@@ -1,0 +1,90 @@
+//! All of a key's visits to a filter: one for every eight of its k cells.
+
+use super::round::{Block, Pattern, Round};
+use crate::batch::ask_again;
+use crate::format::Spec;
+use crate::simd::{LINE_BITS, Simd, inlined, prefetch};
+use crate::sizing::{LANES, MAX_ROUNDS};
+use crate::words::{Word, Words};
+
+/// The rounds of a filter, apart from its words so that threads can share them.
+#[derive(Clone, Copy)]
+pub(super) struct Rounds<const BITS: u32> {
+    pub list: [Round<BITS>; MAX_ROUNDS as usize],
+    count: usize,
+}
+
+impl<const BITS: u32> Rounds<BITS> {
+    pub fn new(spec: &Spec) -> Self {
+        let (count, blocks) = (spec.k.div_ceil(LANES), spec.bits() / LINE_BITS);
+        let round =
+            |index: u32| Round { salt: spec.hasher.salt(index), blocks, lanes: (spec.k + index) / count };
+        Self { list: std::array::from_fn(|index| round(index as u32)), count: count as usize }
+    }
+
+    #[inline(always)]
+    pub fn all(&self) -> &[Round<BITS>] {
+        &self.list[..self.count]
+    }
+
+    /// Each block of a key, with the key's cells in it.
+    #[inline(always)]
+    pub fn visits<'a, W>(
+        &'a self,
+        words: &'a [W],
+        digest: u64,
+    ) -> impl Iterator<Item = (Pattern<BITS>, &'a Block<W>)> {
+        self.all().iter().map(inlined!(move |round| {
+            let (block, pattern) = round.locate(digest);
+            (pattern, &words.as_chunks().0[block])
+        }))
+    }
+
+    /// Has no early exit: a branch on an answer costs more than the rounds that it would save.
+    #[inline(always)]
+    pub fn test<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
+        let mut found = true;
+        for (pattern, block) in self.visits(words, digest) {
+            found &= pattern.is_in(simd, block);
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn test_and_set<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
+        let mut found = true;
+        for (pattern, block) in self.visits(words, digest) {
+            found &= pattern.add_to(simd, block);
+        }
+        found
+    }
+
+    /// Later rounds ask only about the keys that are still in doubt.
+    pub fn test_all(&self, words: &Words, digests: &[u64], found: &mut [bool]) {
+        self.list[0].test_all(words, digests, found);
+        for round in &self.all()[1..] {
+            ask_again(digests, found, true, &mut |digests, found| round.test_all(words, digests, found));
+        }
+    }
+
+    /// For work that needs all the rounds of one key before the next key.
+    #[inline(always)]
+    pub fn key_by_key<W: Word, A>(
+        &self,
+        words: &[W],
+        digests: &[u64],
+        answers: &mut [A],
+        work: impl Fn(u64) -> A,
+    ) {
+        // Simpler than the pipeline, which would have to keep several places for each key.
+        const AHEAD: usize = 16;
+        for step in 0..digests.len() + AHEAD.min(digests.len()) {
+            if let Some(&coming) = digests.get(step) {
+                self.visits(words, coming).for_each(inlined!(|(_, block)| prefetch(block)));
+            }
+            if let Some(due) = step.checked_sub(AHEAD.min(digests.len())) {
+                answers[due] = work(digests[due]);
+            }
+        }
+    }
+}
