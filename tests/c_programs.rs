@@ -1,0 +1,129 @@
+//! Builds the C and C++ programs against the real libraries, and runs them on every vector level.
+#![cfg(feature = "capi")]
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::thread;
+
+use bitsift::Level;
+use tempfile::TempDir;
+
+const HEADER: &str = include_str!("../include/bitsift.h");
+
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Cargo leaves both libraries beside this executable.
+fn library(name: &str) -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name(name)
+}
+
+fn sources(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(project(folder)).into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+}
+
+/// What `command` prints. It must succeed.
+fn run(command: &mut Command) -> String {
+    let output = command.stdin(Stdio::null()).output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{command:?}: {}\n{out}{errors}", output.status);
+    out.into_owned()
+}
+
+fn compiler(cpp: bool) -> Command {
+    let target = env!("BITSIFT_TARGET");
+    let mut build = cc::Build::new();
+    build.cargo_metadata(false).target(target).host(target).opt_level(1).debug(false);
+    build.cpp(cpp).std(if cpp { "c++17" } else { "c99" }).include(project("include"));
+    let mut command = build.include(project("demo")).get_compiler().to_command();
+    command.args(["-Wall", "-Wextra", "-Werror", "-pthread"]);
+    command
+}
+
+/// The names that `nm` lists with these `options`.
+fn symbols(file: &Path, options: &[&str]) -> BTreeSet<String> {
+    let listing = run(Command::new("nm").arg("-P").args(options).arg(file));
+    listing.lines().filter_map(|line| line.split(' ').next()).map(String::from).collect()
+}
+
+fn exports() -> BTreeSet<String> {
+    symbols(&library("libbitsift.so"), &["--dynamic", "--defined-only"])
+}
+
+/// Compiles `source` once, runs it against each library, and returns the functions that it calls.
+fn build_and_run(source: &Path) -> BTreeSet<String> {
+    let cpp = source.extension().is_some_and(|extension| extension == "cpp");
+    let folder = TempDir::new().unwrap();
+    let program = folder.path().join(source.file_stem().unwrap());
+    let object = program.with_extension("o");
+    run(compiler(cpp).arg("-c").arg(source).arg("-o").arg(&object));
+    for name in ["libbitsift.so", "libbitsift.a"] {
+        let mut link = compiler(cpp);
+        run(link.arg(&object).arg(library(name)).args(["-lm", "-ldl", "-Wl,-S", "-o"]).arg(&program));
+        for level in Level::available() {
+            let empty = TempDir::new().unwrap();
+            run(Command::new(&program)
+                .current_dir(&empty)
+                .env("LD_LIBRARY_PATH", library(""))
+                .env("BITSIFT_SIMD", level.name().to_str().unwrap()));
+        }
+    }
+    symbols(&object, &["--undefined-only"])
+}
+
+/// [`build_and_run`] for each, on all cores.
+fn build_and_run_all(sources: Vec<PathBuf>) -> BTreeSet<String> {
+    let queue = Mutex::new(sources);
+    let next = || queue.lock().unwrap().pop();
+    thread::scope(|scope| {
+        let work = || std::iter::from_fn(next).flat_map(|source| build_and_run(&source)).collect::<Vec<_>>();
+        let cores = thread::available_parallelism().unwrap().get();
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    })
+}
+
+#[test]
+fn c_tests_pass() {
+    build_and_run_all(sources("c_tests", "c"));
+}
+
+#[test]
+fn cpp_tests_pass() {
+    build_and_run_all(sources("c_tests", "cpp"));
+}
+
+#[test]
+fn cpp_examples_run() {
+    build_and_run_all(sources("cpp_examples", "cpp"));
+}
+
+#[test]
+fn the_committed_header_is_the_generated_one() {
+    assert!(HEADER == include_str!(concat!(env!("OUT_DIR"), "/bitsift.h")), "run `make header`");
+}
+
+#[test]
+fn the_c_headers_are_valid_c99_and_cpp() {
+    for header in ["include/bitsift.h", "demo/lines.h"] {
+        for (cpp, language) in [(false, "c"), (true, "c++")] {
+            let mut check = compiler(cpp);
+            check.args(["-pedantic", "-fsyntax-only", "-include"]).arg(project(header));
+            run(check.args(["-x", language, "/dev/null"]));
+        }
+    }
+}
+
+#[test]
+fn the_shared_library_exports_only_what_the_header_declares() {
+    let exports = exports();
+    assert!(exports.contains("bitsift_bloom_create"));
+    for name in exports {
+        assert!(name.starts_with("bitsift_") && HEADER.contains(&format!("{name}(")), "{name} is exported");
+    }
+}
