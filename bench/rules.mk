@@ -1,0 +1,57 @@
+# `make bench ONLY=regex` runs the rows whose name matches, as does `build/bench/<program> regex`.
+.PHONY: bench bench-programs bench-scale bench-surface bench-docs lint-bench
+
+BENCH := build/bench
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,bloom bloom-avx2 bitmap)
+WORDS := /usr/share/dict/american-english-insane
+
+# g++ 12 makes some of Boost's filters five times slower than clang++ does. Each program prints its compiler.
+BENCH_CXX ?= $(if $(shell command -v clang++),clang++,$(CXX))
+BENCH_CC ?= $(if $(shell command -v clang),clang,$(CC))
+BENCH_ARCH = native
+BENCH_LANGUAGE := -std=c++20 $(WARNINGS) -Iinclude -DWORDS='"$(WORDS)"' -DJIEBA='"$(abspath $(BENCH))/jieba/dict.txt"'
+BENCH_COMPILE = mkdir -p $(@D) && $(BENCH_CXX) $(BENCH_LANGUAGE) -O3 -march=$(BENCH_ARCH) -DNDEBUG -fno-plt -MMD -MP \
+	-isystem $(BENCH)/boost/include -isystem $(BENCH)/crates/croaring-sys/CRoaring -c $< -o $@
+BENCH_PEERS := $(BENCH)/peers/release/libpeers.a
+
+bench: bench-programs
+	$(foreach program,$(BENCH_PROGRAMS),$(program) '$(ONLY)' &&) true
+
+bench-programs: $(BENCH_PROGRAMS)
+
+$(BENCH)/boost/include:
+	@command -v micromamba >/dev/null || { echo "Boost comes from conda-forge: install micromamba"; exit 1; }
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge libboost-headers=1.91
+
+$(WORDS) /usr/include/bloom.h:
+	@echo "$@ is missing: apt install libbloom-dev wamerican-insane"; exit 1
+
+# For CRoaring's header.
+$(BENCH)/crates:
+	cargo vendor --quiet --locked --manifest-path bench/peers/Cargo.toml $@ >/dev/null
+
+$(BENCH_PEERS): bench/peers/lib.rs bench/peers/Cargo.toml
+	CC=$(BENCH_CC) ROARING_ARCH=native RUSTFLAGS=-Ctarget-cpu=native \
+		cargo build --release --locked --manifest-path bench/peers/Cargo.toml --target-dir $(BENCH)/peers
+
+$(BENCH)/%.o: bench/%.cpp
+	$(BENCH_COMPILE)
+
+$(BENCH)/%-avx2.o: BENCH_ARCH = x86-64-v3 -DHELD_TO_AVX2
+$(BENCH)/%-avx2.o: bench/%.cpp
+	$(BENCH_COMPILE)
+
+$(addprefix $(BENCH)/,boost_filters.o boost_filters-avx2.o bitmap.o): | $(BENCH)/boost/include
+$(BENCH)/bitmap.o: | $(BENCH)/crates
+$(BENCH)/bloom.o $(BENCH)/bloom-avx2.o: | $(WORDS) /usr/include/bloom.h
+$(BENCH)/bloom: $(BENCH)/boost_filters.o $(BENCH_PEERS)
+$(BENCH)/bloom-avx2: $(BENCH)/boost_filters-avx2.o $(BENCH_PEERS)
+$(BENCH)/bloom $(BENCH)/bloom-avx2: BENCH_LIBS := -lbloom
+$(BENCH)/bitmap: $(BENCH_PEERS)
+
+# LD_LIBRARY_PATH overrides the run path, to time another build of the library.
+$(BENCH_PROGRAMS): %: %.o $(BENCH)/harness.o | library
+	$(BENCH_CXX) $^ -o $@ -pthread $(BENCH_LIBS) -L$(RELEASE) -lbitsift \
+		-Wl,--enable-new-dtags,-rpath,$(abspath $(RELEASE))
+
+-include $(wildcard $(BENCH)/*.d)
