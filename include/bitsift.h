@@ -453,8 +453,8 @@ BITSIFT_API bool bitsift_bitmap_equal(const struct bitsift_bitmap *bitmap, const
 BITSIFT_API uint64_t bitsift_bitmap_bits(const struct bitsift_bitmap *bitmap);
 
 // Changes the length, and gives new bits `value`. Growing bit by bit takes amortised constant time. Views and
-// words taken before become invalid. Exclusive. Fails: TOO_LARGE, NO_MEMORY; UNSUPPORTED if mapped or in the
-// caller's memory.
+// words taken before become invalid, except that one more bit in the same word leaves the words where they are.
+// Exclusive. Fails: TOO_LARGE, NO_MEMORY; UNSUPPORTED if mapped or in the caller's memory.
 BITSIFT_API bitsift_status bitsift_bitmap_resize(struct bitsift_bitmap *bitmap, uint64_t bits, bool value);
 
 // The bitmap's words, valid until it is resized or freed, or NULL for NULL. Reading them is a reader that never

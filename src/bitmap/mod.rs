@@ -64,7 +64,21 @@ impl Bitmap {
     }
 
     /// Changes the length, and gives any new bits `value`. Only for a bitmap in memory of its own.
+    #[inline]
     pub fn resize(&mut self, len: u64, value: bool) -> Result<()> {
+        let old = self.len();
+        // Growing bit by bit seldom needs a new word.
+        if len == old + 1 && !old.is_multiple_of(64) && self.store.words.capacity().is_some() {
+            let bit = 1 << (old % 64);
+            self.store.words.change((old / 64) as usize, |word| word & !bit | (bit * u64::from(value)))?;
+            self.store.spec.cells = len;
+            return Ok(());
+        }
+        self.resize_words(len, value)
+    }
+
+    #[inline(never)]
+    fn resize_words(&mut self, len: u64, value: bool) -> Result<()> {
         let (old, resized) = (self.store.spec, Spec { cells: len, ..self.store.spec });
         resized.check()?;
         self.store.words.writable()?;
@@ -72,12 +86,8 @@ impl Bitmap {
         self.store.spec = resized;
         // New words are already zero, and their pages may never need to be touched.
         let stale = old.cells..if value { len } else { len.min(64 * old.words() as u64) };
-        match stale.end.saturating_sub(stale.start) {
-            0 => {}
-            1 => self
-                .change(stale.start, |word, bit| if value { word | bit } else { word & !bit })
-                .map(drop)?,
-            _ => self.store.fill(stale, value),
+        if !stale.is_empty() {
+            self.store.fill(stale, value);
         }
         Ok(())
     }

@@ -132,8 +132,8 @@ pub unsafe extern "C" fn bitsift_bitmap_bits(bitmap: *const bitsift_bitmap) -> u
 }
 
 /// Changes the length, and gives new bits `value`. Growing bit by bit takes amortised constant time. Views and
-/// words taken before become invalid. Exclusive. Fails: TOO_LARGE, NO_MEMORY; UNSUPPORTED if mapped or in the
-/// caller's memory.
+/// words taken before become invalid, except that one more bit in the same word leaves the words where they are.
+/// Exclusive. Fails: TOO_LARGE, NO_MEMORY; UNSUPPORTED if mapped or in the caller's memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_bitmap_resize(
     bitmap: *mut bitsift_bitmap,

@@ -163,7 +163,8 @@ impl Words {
         unsafe { slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len * WORD_BYTES) }
     }
 
-    fn capacity(&self) -> Option<usize> {
+    /// How many words there is room for, if the memory is its own.
+    pub fn capacity(&self) -> Option<usize> {
         match &self.owner {
             Owner::Heap(layout) => Some(layout.size() / WORD_BYTES),
             Owner::Pages(pages) => Some(pages.len() / WORD_BYTES),
