@@ -70,11 +70,15 @@ public:
     // Gives any new bits `value`. Growing takes amortised constant time. Not for mapped or wrapped bitmaps.
     void resize(size_type bits, bool value = false) {
         change(bitsift_bitmap_resize, bits, value);
-        refresh_view(bits);
+        refresh_view();
     }
 
     void clear() { resize(0); }
-    void push_back(bool value) { resize(size() + 1, value); }
+
+    void push_back(bool value) {
+        change(bitsift_bitmap_resize, size() + 1, value);
+        extend_view();
+    }
 
     void pop_back() {
         if (empty()) detail::fail(BITSIFT_ERROR_OUT_OF_RANGE);

@@ -119,11 +119,16 @@ protected:
 
     std::size_t length() const noexcept { return static_cast<std::size_t>(view_.length); }
 
-    void refresh_view() noexcept { refresh_view(bitsift_bitmap_bits(this->owner_.get())); }
-
-    void refresh_view(std::uint64_t bits) noexcept {
+    void refresh_view() noexcept {
         const bitsift_view view = bitsift_bitmap_view(this->owner_.get());
+        const std::uint64_t bits = bitsift_bitmap_bits(this->owner_.get());
         view_ = {view.words, limit{view.read_limit}, limit{view.write_limit}, limit{bits}};
+    }
+
+    // The same after one more bit. In the same word as the last, it has not moved the words.
+    void extend_view() noexcept {
+        if (length() % 64 == 0 || view_.write_limit != view_.length) return refresh_view();
+        view_.read_limit = view_.write_limit = view_.length = limit{length() + 1};
     }
 
 private:
