@@ -107,7 +107,11 @@ private:
     static const Key& converted(const Key& key) noexcept { return key; }
     template <class T>
     static Key converted(const T& key) {
-        return static_cast<Key>(key);
+        if constexpr (std::is_same_v<T, char> && std::is_arithmetic_v<Key>) {
+            return static_cast<Key>(widen(key));
+        } else {
+            return static_cast<Key>(key);
+        }
     }
 
     static std::string copied(bitsift_key bytes) { return {static_cast<const char*>(bytes.data), bytes.len}; }

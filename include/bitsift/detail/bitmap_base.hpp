@@ -34,6 +34,7 @@ struct decode_set_bits {
 template <class Derived>
 class bitmap_base : public bit_access<Derived> {
     using base = bit_access<Derived>;
+    friend structure<Derived, bitmap_api>;
 
 public:
     using size_type = std::size_t;

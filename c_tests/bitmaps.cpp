@@ -1,0 +1,191 @@
+// What the C++ bitmaps add to std::bitset, and range_set.
+
+#include <algorithm>
+#include <bitsift/bitmap.hpp>
+#include <bitsift/range_set.hpp>
+#include <climits>
+#include <list>
+#include <random>
+#include <set>
+#include <sstream>
+#include <thread>
+
+#include "check.hpp"
+
+using bitsift::dynamic_bitmap;
+constexpr auto npos = dynamic_bitmap::npos;
+
+static void large_bitmaps_are_local_variables() {
+    bitsift::bitmap<100'000'000> large;
+    CHECK(large.set(99'999'999).count() == 1);
+    bitsift::bitmap<5'000'000'000> huge;
+    constexpr std::size_t edge = std::size_t{1} << 32;
+    huge.flip(edge - 2, 4)[edge + 9] = true;
+    CHECK(huge.count(edge - 64, 128) == 5 && huge.test(edge + 9) && !huge.test(9));
+}
+
+static void a_moved_from_bitmap_acts_as_a_new_one() {
+    bitsift::bitmap<70> from(5), to(std::move(from));
+    CHECK(to == 5 && from == 0 && from.size() == 70 && !from.test(0) && !from[69] && from.none() && !from.all());
+    CHECK(from.to_string() == std::string(70, '0') && (to | from) == to && (~from).all());
+    THROWS(std::out_of_range, from.test(70));
+    CHECK(from.set(3) == 8);
+    to = std::move(from);
+    CHECK(from.flip().count() == 70 && to == 8);
+    from = to;
+    to.set(0);
+    CHECK(from == 8);
+
+    dynamic_bitmap first(9, 1), second(std::move(first));
+    CHECK(first.empty() && first == dynamic_bitmap() && yields(first.set_bits(), {}));
+    first.push_back(true);
+    first.swap(second);
+    CHECK(first.size() == 9 && second.to_string() == "1");
+}
+
+static void searches_agree_with_a_scan() {
+    std::mt19937 random(1);
+    for (const unsigned one_in : {1, 2, 50, 100'000}) {
+        dynamic_bitmap bits;
+        std::vector<long long> set;
+        for (int index = 0; index < 9000; ++index) {
+            const bool value = random() % one_in == 0;
+            bits.push_back(value);
+            CHECK(bits[index] == value && bits.size() == index + 1u);
+            if (value) set.push_back(index);
+        }
+        const auto indices = bits.set_bits();
+        CHECK(yields(indices, set) && yields(indices, set));
+        std::size_t at = bits.find_first(), before = npos, rank = 0;
+        for (const std::size_t index : set) {
+            CHECK(at == index && bits.find_prev(at) == before && bits.rank(at) == rank && bits.select(rank++) == at);
+            before = std::exchange(at, bits.find_next(at));
+        }
+        CHECK(at == npos && bits.find_last() == before && bits.find_next(npos) == npos);
+    }
+    bitsift::bitmap<10> bits("1100010111");
+    CHECK(bits.find_first_off() == 3 && bits.find_next_off(3) == 5 && bits.find_last_off() == 7);
+    CHECK(bits.find_prev_off(5) == 3 && bits.find_run_off(2) == 5 && bits.find_run_off(4) == npos);
+    CHECK(bits._Find_first() == 0 && bits._Find_next(9) == 10 && bits.claim() == 3 && bits.claim(8) == npos);
+    std::uint64_t decoded[3];
+    CHECK(bits.decode(3, decoded, 3) == 3 && yields(decoded, {3, 4, 8}));
+}
+
+static void boost_names_work() {
+    dynamic_bitmap a(std::string("110100")), b(6, 0b010110);
+    CHECK((a - b).to_ulong() == 0b100000 && a.intersects(b) && !a.is_subset_of(b));
+    CHECK((a & b).is_proper_subset_of(a) && !a.is_proper_subset_of(a));
+    CHECK(a.and_count(b) == 2 && a.or_count(b) == 4 && a.xor_count(b) == 2 && a.and_not_count(b) == 1);
+    CHECK(a.set(0, 2, true).reset(4, 2).flip(1, 3).to_string() == "001001");
+    CHECK(!a.test_set(1) && a.test_set(1, false) && !a.at(1));
+    swap(a[0], a[1]);
+    a[5] |= true, a[3] &= false, a[2] ^= true, a[1] -= true;
+    CHECK(a.to_string() == "100100");
+    THROWS(std::out_of_range, a.at(6));
+    THROWS(std::out_of_range, a.set(2, npos, true));
+    THROWS(std::invalid_argument, bitsift::bitmap<2>("01x"));
+    REFUSES(SIZE_MISMATCH, a |= dynamic_bitmap(7));
+
+    a.resize(8, true);
+    a.pop_back();
+    a.append(~0ull);
+    std::vector<std::uint64_t> blocks;
+    to_block_range(a, std::back_inserter(blocks));
+    CHECK((a.size() == 71 && blocks == std::vector<std::uint64_t>{~0ull << 7 | 0b1100100, 127}));
+    CHECK(dynamic_bitmap(blocks.begin(), blocks.end()).count() == a.count());
+    from_block_range(blocks.begin() + 1, blocks.end(), a);
+    CHECK(a.size() == 71 && a.count() == 14);
+    a.clear();
+    THROWS(std::out_of_range, a.pop_back());
+
+    const std::string texts[] = {"", "0", "00", "01", "1", "10", "101", "11"};
+    for (const auto& x : texts) {
+        for (const auto& y : texts) CHECK((dynamic_bitmap(x) < dynamic_bitmap(y)) == (x < y));
+    }
+    std::wstringstream stream(L" 0101x");
+    CHECK(stream >> a && a == dynamic_bitmap("0101") && !(stream >> a) && a.size() == 4);
+}
+
+static void words_and_bytes_come_and_go() {
+    std::uint64_t word = ~0ull;
+    auto wrapped = dynamic_bitmap::wrap(&word, 10);
+    CHECK(wrapped == dynamic_bitmap(10).set() && wrapped.data() == &word);
+    wrapped[0] = false;
+    CHECK(word == ~1ull && yields(wrapped.to_bytes(), {0xfe, 3}));
+    CHECK(yields(wrapped.to_bytes(bitsift::bit_order::msb_first), {0x7f, 0xc0}));
+    CHECK(dynamic_bitmap(8).from_bytes("\x80", 1, bitsift::bit_order::msb_first).to_ulong() == 1);
+    REFUSES(UNSUPPORTED, wrapped.push_back(true));
+    auto fixed = dynamic_bitmap::wrap(&std::as_const(word), 10);
+    REFUSES(READ_ONLY, fixed.set(0));
+    CHECK(word == ~1ull && fixed.test(1));
+}
+
+static void ranges_of_indices_take_any_container() {
+    dynamic_bitmap bits(5000);
+    bits.set(std::vector<std::size_t>{1, 4999}).set(std::list<short>{7});
+    CHECK(yields(bits.set_bits(), {1, 7, 4999}) && yields(bits.test(std::vector{7, 8, -1, 5000}), {1, 0, 0, 0}));
+    THROWS(std::out_of_range, bits.set(std::vector{-1}));
+    bits.flip();
+    CHECK(dynamic_bitmap(5000).set(bits.set_bits()) == bits);
+}
+
+static void concurrent_bitmaps_lose_no_bit() {
+    bitsift::options options;
+    options.concurrent = true;
+    bitsift::bitmap<200'000> alternate(options), contested(options);
+    std::size_t wins[2] = {};
+    const auto work = [&](std::size_t thread) {
+        for (std::size_t index = thread; index < alternate.size(); index += 2) alternate[index] = true;
+        for (std::size_t index = 0; index < contested.size(); ++index) wins[thread] += !contested.test_and_set(index);
+    };
+    std::thread other(work, 1);
+    work(0);
+    other.join();
+    CHECK(alternate.all() && alternate.test(5) && wins[0] + wins[1] == contested.size());
+    THROWS(std::out_of_range, alternate.test(200'000));
+    THROWS(std::out_of_range, alternate.flip(200'000));
+}
+
+static void range_set_agrees_with_std_set() {
+    std::mt19937 random(2);
+    bitsift::range_set<int> ours(-300, 200);
+    std::set<int> theirs;
+    for (int turn = 0; turn < 3000; ++turn) {
+        const int value = int(random() % 501) - 300;
+        CHECK(ours.contains(value) == (theirs.count(value) == 1));
+        CHECK(turn % 3 ? ours.insert(value) == theirs.insert(value).second : ours.erase(value) == theirs.erase(value));
+    }
+    CHECK(yields(ours, {theirs.begin(), theirs.end()}) && ours.size() == theirs.size());
+    bitsift::range_set<int> batch(-300, 200);
+    batch.set(theirs);
+    CHECK(batch == ours && (batch -= ours).empty());
+    CHECK(yields(ours.test(std::vector{*theirs.begin(), -301, 201, INT_MIN}), {1, 0, 0, 0}));
+    CHECK(!ours.test(-301) && !ours.erase(INT_MAX));
+    THROWS(std::out_of_range, ours.set(-301));
+    THROWS(std::out_of_range, ours.insert(201));
+    REFUSES(SIZE_MISMATCH, ours |= bitsift::range_set<int>(0, 500));
+}
+
+static void range_set_reaches_the_ends_of_its_type() {
+    bitsift::range_set<std::int8_t> bytes(-128, 127);
+    bytes.set(std::vector{127, -128});
+    CHECK(yields(bytes, {-128, 127}) && bytes.max() == 127);
+    CHECK(bitsift::range_set<std::int8_t>(-128, bytes.bits()) == bytes);
+    REFUSES(SIZE_MISMATCH, bitsift::range_set<std::int8_t>(-127, bytes.bits()));
+    bitsift::range_set<long long> low(LLONG_MIN, LLONG_MIN + 1);
+    CHECK(low.insert(LLONG_MIN) && !low.test(LLONG_MAX) && yields(low, {LLONG_MIN}));
+    REFUSES(TOO_LARGE, bitsift::range_set<long long>(LLONG_MIN, LLONG_MAX));
+    THROWS(std::invalid_argument, bitsift::range_set<int>(1, 0));
+}
+
+int main() {
+    large_bitmaps_are_local_variables();
+    a_moved_from_bitmap_acts_as_a_new_one();
+    searches_agree_with_a_scan();
+    boost_names_work();
+    words_and_bytes_come_and_go();
+    ranges_of_indices_take_any_container();
+    concurrent_bitmaps_lose_no_bit();
+    range_set_agrees_with_std_set();
+    range_set_reaches_the_ends_of_its_type();
+}
