@@ -2,12 +2,15 @@
 //!
 //! An item is whatever a structure turns into a position: a digest, or an index.
 
+use std::convert::identity;
 use std::ops::Range;
+
+use arrayvec::ArrayVec;
 
 use crate::error::{Cause, Result, require};
 use crate::hash::Hasher;
 use crate::keys::Keys;
-use crate::simd::{Simd, is_avx512, prefetch};
+use crate::simd::{Simd, inlined, is_avx512, prefetch, prefetch_to_write};
 use crate::words::{Word, Words, spread};
 
 /// How many items are being fetched while one is visited.
@@ -19,30 +22,31 @@ pub(crate) const SLAB: usize = 1024;
 /// Starting a thread costs about as much as a quarter of this many items.
 const ITEMS_PER_THREAD: usize = 1 << 16;
 
-/// Where an item's visit will go.
-pub(crate) trait Place: Copy {
-    fn prefetch(self);
+/// Whether a visit only reads its line.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Intent {
+    Read,
+    Write,
 }
 
-/// Memory, and whatever else the visit needs to know.
-impl<T, Detail: Copy> Place for (&T, Detail) {
+impl Intent {
+    /// Starts to fetch `target`. A line that other cores share is claimed now, not while a write waits for it.
     #[inline(always)]
-    fn prefetch(self) {
-        prefetch(self.0);
+    pub fn prefetch<W: Word>(self, target: *const impl Sized) {
+        if W::ATOMIC && self == Self::Write { prefetch_to_write(target) } else { prefetch(target) }
     }
 }
 
-/// Answers each item with `visit(locate(hash(item)))`, in order. `locate` runs well ahead of `visit`, and
-/// what it returns is prefetched.
+/// Answers each item with `visit(locate(hash(item)))`, in order. `locate` gives a part of `words`, with whatever
+/// else `visit` needs to know. It runs well ahead of `visit`, and that part is prefetched meanwhile.
 #[inline(always)]
-pub(crate) fn pipeline<S: Simd, W: Word, P: Place, A>(
-    simd: S,
-    words: &[W],
+pub(crate) fn pipeline<'a, W: Word, Target: 'a, Detail: Copy, A>(
+    (simd, words, intent): (impl Simd, &[W], Intent),
     items: &[u64],
     answers: &mut [A],
     hash: impl Fn(u64) -> u64,
-    locate: impl Fn(u64) -> P,
-    visit: impl Fn(P) -> A,
+    locate: impl Fn(u64) -> (&'a Target, Detail),
+    visit: impl Fn((&'a Target, Detail)) -> A,
 ) {
     if words.len() <= NEAR_WORDS && !W::ATOMIC && !is_avx512(simd) {
         for (&item, answer) in items.iter().zip(answers) {
@@ -50,12 +54,15 @@ pub(crate) fn pipeline<S: Simd, W: Word, P: Place, A>(
         }
         return;
     }
+    let fetch = identity(inlined!(|hash| {
+        let place = locate(hash);
+        intent.prefetch::<W>(place.0);
+        place
+    }));
     let (head, rest) = items.split_at(items.len().min(AHEAD));
-    let Some(&first) = head.first() else { return };
-    let mut ring = [locate(hash(first)); AHEAD];
-    for (place, &item) in ring.iter_mut().zip(head) {
-        *place = locate(hash(item));
-        place.prefetch();
+    let mut ring = ArrayVec::<_, AHEAD>::new();
+    for &item in head {
+        ring.push(fetch(hash(item)));
     }
     let (early, late) = answers.split_at_mut(rest.len());
     let mut hashes = [0; AHEAD];
@@ -71,8 +78,7 @@ pub(crate) fn pipeline<S: Simd, W: Word, P: Place, A>(
         };
         for ((place, &item), answer) in ring.iter_mut().zip(items).zip(answers) {
             *answer = visit(*place);
-            *place = locate(if is_avx512(simd) { item } else { hash(item) });
-            place.prefetch();
+            *place = fetch(if is_avx512(simd) { item } else { hash(item) });
         }
     }
     for (step, answer) in late.iter_mut().enumerate() {
@@ -137,25 +143,30 @@ pub(crate) fn ask_again(
 }
 
 /// Keys that a structure has agreed to take.
-#[derive(Clone, Copy)]
 pub(crate) struct Batch<'a> {
     keys: &'a dyn Keys,
     hasher: &'a Hasher,
     threads: usize,
+    /// The items, if they need no hashing, have no nulls and stay on this thread. A small batch then costs
+    /// little more than its loop.
+    ready: Option<&'a [u64]>,
 }
 
 impl<'a> Batch<'a> {
     /// A batch with `answers` answers, to be worked by up to `threads` threads.
-    #[inline]
+    #[inline(always)]
     pub fn new(keys: &'a dyn Keys, answers: usize, hasher: &'a Hasher, threads: u32) -> Result<Self> {
         require(keys.count() == answers, Cause::SizeMismatch)?;
         keys.check(hasher)?;
-        Ok(Self { keys, hasher, threads: (answers / ITEMS_PER_THREAD).min(threads as usize).max(1) })
+        let threads = (answers / ITEMS_PER_THREAD).min(threads as usize).max(1);
+        let ready = keys.as_digests(hasher).filter(|_| threads == 1 && keys.validity().is_none());
+        Ok(Self { keys, hasher, threads, ready })
     }
 
     /// Gives `work` the items of the keys from `first` on, in order. Nulls get the default answer.
+    #[inline(never)]
     fn run_from<A: Copy + Default>(
-        self,
+        &self,
         first: usize,
         answers: &mut [A],
         work: &mut dyn FnMut(&[u64], &mut [A]),
@@ -173,7 +184,7 @@ impl<'a> Batch<'a> {
     }
 
     fn skip_nulls<A: Copy + Default>(
-        self,
+        &self,
         first: usize,
         items: &[u64],
         answers: &mut [A],
@@ -185,13 +196,18 @@ impl<'a> Batch<'a> {
     }
 
     /// For work whose answers depend on the order of the keys. It stays on this thread.
-    pub fn in_order<A: Copy + Default>(self, answers: &mut [A], mut work: impl FnMut(&[u64], &mut [A])) {
-        self.run_from(0, answers, &mut work);
+    #[inline(always)]
+    pub fn in_order<A: Copy + Default>(&self, answers: &mut [A], mut work: impl FnMut(&[u64], &mut [A])) {
+        match self.ready {
+            Some(items) => work(items, answers),
+            None => self.run_from(0, answers, &mut work),
+        }
     }
 
     /// For work that only reads `words`. Each thread takes a share of the keys.
+    #[inline(always)]
     pub fn read<A: Copy + Default + Send>(
-        self,
+        &self,
         words: &[&Words],
         answers: &mut [A],
         work: impl Fn(&[&Words], &[u64], &mut [A]) + Sync,
@@ -199,6 +215,15 @@ impl<'a> Batch<'a> {
         if self.threads == 1 {
             return self.in_order(answers, |items, answers| work(words, items, answers));
         }
+        self.read_in_parallel(words, answers, &work);
+    }
+
+    fn read_in_parallel<A: Copy + Default + Send>(
+        &self,
+        words: &[&Words],
+        answers: &mut [A],
+        work: &(dyn Fn(&[&Words], &[u64], &mut [A]) + Sync),
+    ) {
         let share = answers.len().div_ceil(self.threads);
         Words::read_in_parallel(words, answers.chunks_mut(share).enumerate(), |words, (job, answers)| {
             self.run_from(job * share, answers, &mut |items, answers| work(words, items, answers));
@@ -207,9 +232,17 @@ impl<'a> Batch<'a> {
 
     /// For writes whose order does not matter. Each thread owns a [`Part`] of the words, so it needs no
     /// atomics, and is offered every item.
-    pub fn write(self, words: &Words, write: &(dyn Fn(Part, &[u64]) + Sync)) {
-        let count = self.keys.count();
-        let write_in_parallel = |first: usize, items: &[u64]| {
+    #[inline(always)]
+    pub fn write(&self, words: &Words, write: impl Fn(Part, &[u64]) + Sync) {
+        // Without memory to stage digests for more threads, one still does the job.
+        if self.threads == 1 || self.write_in_parallel(words, &write).is_err() {
+            let whole = Part { words, first_word: 0, whole: true };
+            self.in_order(&mut no_answers(self.keys.count()), |items, _| write(whole, items));
+        }
+    }
+
+    fn write_in_parallel(&self, words: &Words, write: &(dyn Fn(Part, &[u64]) + Sync)) -> Result<()> {
+        let write_from = |first: usize, items: &[u64]| {
             words.write_in_parallel(self.threads, |words, first_word| {
                 let part = Part { words, first_word, whole: false };
                 self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, _| {
@@ -217,28 +250,22 @@ impl<'a> Batch<'a> {
                 });
             });
         };
-        if self.threads > 1 {
-            if let Some(items) = self.keys.as_digests(self.hasher) {
-                return write_in_parallel(0, items);
-            }
-            // Without memory to stage the digests, one thread still does the job.
-            let mut staged = Vec::new();
-            let stage = count.min(4 * ITEMS_PER_THREAD * self.threads);
-            if staged.try_reserve_exact(stage).is_ok() {
-                for first in (0..count).step_by(stage) {
-                    staged.resize(stage.min(count - first), 0);
-                    self.digest_in_parallel(first..first + staged.len(), &mut staged);
-                    write_in_parallel(first, &staged);
-                }
-                return;
-            }
+        if let Some(items) = self.keys.as_digests(self.hasher) {
+            write_from(0, items);
+            return Ok(());
         }
-        self.in_order(&mut no_answers(count), |items, _| {
-            write(Part { words, first_word: 0, whole: true }, items)
-        });
+        let (count, mut staged) = (self.keys.count(), Vec::new());
+        let stage = count.min(4 * ITEMS_PER_THREAD * self.threads);
+        staged.try_reserve_exact(stage)?;
+        for first in (0..count).step_by(stage) {
+            staged.resize(stage.min(count - first), 0);
+            self.digest_in_parallel(first..first + staged.len(), &mut staged);
+            write_from(first, &staged);
+        }
+        Ok(())
     }
 
-    fn digest_in_parallel(self, keys: Range<usize>, digests: &mut [u64]) {
+    fn digest_in_parallel(&self, keys: Range<usize>, digests: &mut [u64]) {
         let share = keys.len().div_ceil(self.threads);
         let jobs = keys.step_by(share).zip(digests.chunks_mut(share));
         spread(jobs, &|(first, digests)| self.keys.digest(first, self.hasher, digests));

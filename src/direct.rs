@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 
-use crate::batch::{Part, no_answers, pipeline};
+use crate::batch::{Intent, Part, no_answers, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::hash::{mix, reduce};
 use crate::keys::Keys;
@@ -66,7 +66,14 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
             let visit = identity(inlined!(|(word, cell)| {
                 answer(Some(value::<BITS>(Word::get(word), place::<BITS>(cell).1)).filter(|_| cell <= last))
             }));
-            pipeline(simd, words, items, answers, inlined!(|item| self.hash(item)), locate, visit)
+            pipeline(
+                (simd, words, Intent::Read),
+                items,
+                answers,
+                inlined!(|item| self.hash(item)),
+                locate,
+                visit,
+            )
         });
     }
 }
@@ -87,9 +94,10 @@ impl<const BITS: u32> Direct<BITS, false> {
 
 impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     /// Adds one to the cell of each item, which must be in range.
+    #[inline(always)]
     pub fn increment(store: &Store, items: &dyn Keys) -> Result<()> {
         let direct = Self::new(store);
-        store.write_batch(items, &|part, items| {
+        store.write_batch(items, |part, items| {
             part.own(
                 items,
                 move |item| place::<BITS>(direct.cell(item)).0,
@@ -108,8 +116,7 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
                 Word::change(word, inlined!(|word| incremented::<BITS>(word, shift)));
             }));
             pipeline(
-                simd,
-                words,
+                (simd, words, Intent::Write),
                 items,
                 &mut no_answers(items.len()),
                 inlined!(|item| self.hash(item)),

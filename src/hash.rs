@@ -1,12 +1,12 @@
 //! From a key to a 64-bit digest, and from a digest to a position. All of it is part of the file format.
 
-use std::fmt;
+use std::{fmt, mem};
 
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline};
 use siphasher::sip::SipHasher13;
 
 use crate::error::{Cause, Result, require};
-use crate::simd::quads;
+use crate::simd::{prefetch, quads};
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 const STIR: u64 = 0xd6e8_feb8_6659_fd93;
@@ -162,31 +162,28 @@ impl Hasher {
             }
             return;
         }
-        // rapidhash branches every 16 bytes of length. Taking alike lengths together makes that predictable.
-        const GROUP: usize = u64::BITS as usize;
-        let salt = self.salt;
-        for (group, digests) in digests.chunks_mut(GROUP).enumerate() {
-            let mut members_by_length = [0u64; 8];
-            for (index, digest) in digests.iter_mut().enumerate() {
-                match key(group * GROUP + index) {
-                    KeyValue::Bytes(bytes) => match short(bytes, salt) {
-                        Some(short) => *digest = short,
-                        None => {
-                            crate::simd::prefetch(bytes.as_ptr());
-                            members_by_length[(bytes.len().saturating_sub(1) / 16).min(7)] |= 1 << index;
-                        }
-                    },
-                    KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => *digest = value,
-                }
-            }
-            for mut members in members_by_length {
-                while members != 0 {
-                    let index = members.trailing_zeros() as usize;
-                    if let KeyValue::Bytes(bytes) = key(group * GROUP + index) {
-                        digests[index] = rapid(bytes, salt);
+        // rapidhash branches every 16 bytes of length, and taking alike lengths together makes that predictable.
+        // So long keys wait in a list for each length, linked through the places where their digests will go.
+        const END: u64 = u64::MAX;
+        let (salt, mut lists) = (self.salt, [END; 6]);
+        for (index, digest) in digests.iter_mut().enumerate() {
+            *digest = match key(index) {
+                KeyValue::Bytes(bytes) => match (short(bytes, salt), bytes.len().checked_sub(33)) {
+                    (Some(short), _) => short,
+                    (None, None) => rapid(bytes, salt),
+                    (None, Some(excess)) => {
+                        prefetch(bytes.as_ptr());
+                        mem::replace(&mut lists[(excess / 16).min(5)], index as u64)
                     }
-                    members &= members - 1;
-                }
+                },
+                KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => value,
+            };
+        }
+        for mut index in lists {
+            while let Some(digest) = digests.get_mut(index as usize)
+                && let KeyValue::Bytes(bytes) = key(index as usize)
+            {
+                index = mem::replace(digest, rapid(bytes, salt));
             }
         }
     }
@@ -197,7 +194,7 @@ fn sip(key: &[u8; 16], bytes: &[u8]) -> u64 {
     SipHasher13::new_with_key(key).hash(bytes)
 }
 
-#[inline(always)]
+#[inline(never)]
 fn rapid(bytes: &[u8], salt: u64) -> u64 {
     rapidhash_v3_inline::<true, false, false>(bytes, &RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS })
 }

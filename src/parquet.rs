@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use fearless_simd::{u32x8, u64x4};
 use xxhash_rust::xxh64::xxh64;
 
-use crate::batch::{Batch, no_answers, pipeline};
+use crate::batch::{Batch, Intent, no_answers, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::filter::SALTS;
 use crate::hash::{HashFunction, Hasher, KeyHash, KeyValue};
@@ -234,8 +234,7 @@ fn each<S: Simd, A>(
 ) {
     let locate = identity(inlined!(|hash| (block_of(blocks, hash), hash)));
     pipeline(
-        simd,
-        blocks.as_flattened(),
+        (simd, blocks.as_flattened(), Intent::Read),
         hashes,
         answers,
         |hash| hash,

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
 
 /// One cache line: eight words.
 pub(crate) type Line<S> = fearless_simd::u64x8<S>;
@@ -146,14 +147,9 @@ impl<T, R> Stamp<T, R> {
         }
     }
 
-    /// For work that chooses its own level.
-    pub fn of(function: extern "C" fn(&T, u64) -> R) -> Self {
-        Self(function)
-    }
-
     #[inline(always)]
     pub fn call(&self, target: &T, item: u64) -> R {
-        // SAFETY: the function is safe, or `new` had a token which proves that the CPU can run it.
+        // SAFETY: `new` had a token which proves that the CPU can run it.
         unsafe { self.0(target, item) }
     }
 }
@@ -164,24 +160,40 @@ pub(crate) fn outlined<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Whether the level multiplies, counts and compresses 64-bit lanes in one instruction. Known when compiling.
-#[inline(always)]
-pub(crate) fn is_avx512(simd: impl Simd) -> bool {
-    match simd.level() {
-        #[cfg(target_arch = "x86_64")]
-        fearless_simd::Level::Avx512(_) => true,
-        _ => false,
-    }
+/// Defines whether a kernel is being compiled for one of the x86 levels.
+macro_rules! is_level {
+    ($($name:ident: $level:ident),*) => {$(
+        #[inline(always)]
+        pub(crate) fn $name(simd: impl Simd) -> bool {
+            match simd.level() {
+                #[cfg(target_arch = "x86_64")]
+                fearless_simd::Level::$level(_) => true,
+                _ => false,
+            }
+        }
+    )*};
 }
+is_level!(is_sse2: Sse2, is_avx2: Avx2, is_avx512: Avx512);
 
-/// Whether the level has to count bits by table look-ups, which makes it worth counting fewer lines.
+/// The low and the high halves of each of `values` shifted left, as 64 bits, by up to 63. No value may have
+/// more than its lowest bit set.
 #[inline(always)]
-pub(crate) fn counts_slowly(simd: impl Simd) -> bool {
-    match simd.level() {
-        #[cfg(target_arch = "x86_64")]
-        fearless_simd::Level::Avx2(_) => true,
-        _ => false,
+pub(crate) fn shift_across<S: Simd>(values: u32x8<S>, shifts: u32x8<S>) -> (u32x8<S>, u32x8<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if values.simd.level().as_avx2().is_some() {
+        // SAFETY: the token proves that the CPU has AVX2, in which a shift by 32 or more gives zero.
+        let shift = std::convert::identity(inlined!(|shifts: u32x8<S>| unsafe {
+            let shifted = std::arch::x86_64::_mm256_sllv_epi32(
+                bytemuck::cast(values.to_array()),
+                bytemuck::cast(shifts.to_array()),
+            );
+            u32x8::load_array(values.simd, bytemuck::cast(shifted))
+        }));
+        return (shift(shifts), shift(shifts ^ 32));
     }
+    let both = values << (shifts & 31);
+    let low = both & ((shifts >> 5) - 1);
+    (low, both ^ low)
 }
 
 #[inline(always)]
@@ -202,6 +214,21 @@ pub(crate) fn prefetch<T>(address: *const T) {
     // SAFETY: a prefetch never faults, and changes no register or memory.
     unsafe {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags))
+    };
+}
+
+/// [`prefetch`], and takes the line away from other cores.
+#[inline(always)]
+pub(crate) fn prefetch_to_write<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory. CPUs that lack the first ignore it.
+    unsafe {
+        std::arch::asm!("prefetchw [{0}]", "prefetcht0 [{0}]", in(reg) address, options(readonly, nostack, preserves_flags))
+    };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags))
     };
 }
 

@@ -140,6 +140,7 @@ impl Tally {
         self.read::<true>(keys, counts)
     }
 
+    #[inline(always)]
     fn read<const HASHED: bool>(&self, keys: &dyn Keys, counts: &mut [u8]) -> Result<()> {
         self.expect_hashed(HASHED)?;
         let direct = Direct::<2, HASHED>::new(&self.store);
@@ -232,7 +233,7 @@ fn bitmap_line<S: Simd, W: Word>(simd: S, words: &[W], at: At, state: u8) -> Lin
         bits = (bits | (bits >> 8)) & 0x0000_ffff_0000_ffff;
         (bits | (bits >> 16)) & 0xffff_ffff
     }
-    let (first, second) = (At { index: 2 * at.index, ..at }, At { index: 2 * at.index + 1, ..at });
-    let (even, odd) = bulk::line(simd, words, first).deinterleave(bulk::line(simd, words, second));
+    let half = |half| At { index: 2 * at.index + half, whole_until: at.whole_until.map(|end| 2 * end) };
+    let (even, odd) = bulk::line(simd, words, half(0)).deinterleave(bulk::line(simd, words, half(1)));
     squeeze(cells_in(even, state)) | (squeeze(cells_in(odd, state)) << 32)
 }

@@ -130,10 +130,10 @@ impl Bitmap {
     }
 
     /// Writes the indices of the set bits from `from` on, in order, until `indices` is full, and returns how
-    /// many. Entries past those may be overwritten. To go on, call again from the last index plus one.
+    /// many. To go on, call again from the last index plus one.
     pub fn decode(&self, from: u64, indices: &mut [u64]) -> usize {
         let bits = from..self.len();
-        with_words!(&self.store.words, |simd, words| bulk::decode(
+        read_words!(self.store.words, |simd, words| bulk::decode(
             simd,
             bits,
             indices,

@@ -8,7 +8,7 @@ use std::convert::identity;
 use super::Bitmap;
 use crate::bulk::{self, Direction};
 use crate::error::{Cause, Result, require};
-use crate::simd::{LINE_WORDS, Line, Simd, SimdBase, SimdInt, inlined};
+use crate::simd::{Line, Simd, SimdBase, SimdInt, inlined};
 use crate::store::combine;
 use crate::words::{read_words, with_words};
 
@@ -117,34 +117,24 @@ impl Bitmap {
 
     /// Moves every bit `distance` indices up, and clears those that are left behind.
     pub fn shift_left(&self, distance: u64) -> Result<()> {
-        let distance = distance.min(self.len());
-        let (kept, skip, shift) = (distance..self.len(), (distance / 64) as usize, (distance % 64) as u32);
         self.store.words.writable()?;
+        let (len, distance) = (self.len(), distance.min(self.len()));
         with_words!(&self.store.words, |simd, words| {
-            let source = identity(inlined!(|at: bulk::At| {
-                let from = (at.index * LINE_WORDS).wrapping_sub(skip);
-                let below = bulk::words_at(simd, words, from.wrapping_sub(1));
-                (bulk::words_at(simd, words, from) << shift) | (below >> 1 >> (63 - shift))
-            }));
-            bulk::update(simd, words, kept, Direction::Down, source, inlined!(|_, new| new))
+            let source = identity(inlined!(|at| bulk::shifted_line(simd, words, at, -(distance as i64))));
+            bulk::update(simd, words, distance..len, Direction::Down, source, inlined!(|_, new| new))
         });
         self.fill(0..distance, false)
     }
 
     /// Moves every bit `distance` indices down, and clears those that are left behind.
     pub fn shift_right(&self, distance: u64) -> Result<()> {
-        let kept = self.len().saturating_sub(distance);
-        let (skip, shift) = ((distance / 64) as usize, (distance % 64) as u32);
         self.store.words.writable()?;
+        let (len, distance) = (self.len(), distance.min(self.len()));
         with_words!(&self.store.words, |simd, words| {
-            let source = identity(inlined!(|at: bulk::At| {
-                let from = at.index * LINE_WORDS + skip;
-                let above = bulk::words_at(simd, words, from + 1);
-                (bulk::words_at(simd, words, from) >> shift) | (above << 1 << (63 - shift))
-            }));
-            bulk::update(simd, words, 0..kept, Direction::Up, source, inlined!(|_, new| new))
+            let source = identity(inlined!(|at| bulk::shifted_line(simd, words, at, distance as i64)));
+            bulk::update(simd, words, 0..len - distance, Direction::Up, source, inlined!(|_, new| new))
         });
-        self.fill(kept..self.len(), false)
+        self.fill(len - distance..len, false)
     }
 
     fn check_bytes(&self, available: usize) -> Result<usize> {

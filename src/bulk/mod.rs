@@ -5,29 +5,33 @@
 
 mod decode;
 
+use std::convert::identity;
 use std::ops::Range;
 
 pub(crate) use decode::decode;
 
 use crate::simd::{LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, inlined, is_zero};
-use crate::words::Word;
+use crate::words::{Word, line_from};
+
+const WITHIN: &str = "the range lies within the words";
 
 /// Which line a kernel wants. Only where its range starts or ends can a line be cut short, and kernels know
 /// that when they are compiled, so their inner loops carry no code for it.
 #[derive(Clone, Copy)]
 pub(crate) struct At {
     pub index: usize,
-    pub edge: bool,
+    /// Unless this is an edge: a line after it, up to which one bounds check serves for all.
+    pub whole_until: Option<usize>,
 }
 
 #[inline(always)]
-fn inner(index: usize) -> At {
-    At { index, edge: false }
+fn inner(index: usize, end: usize) -> At {
+    At { index, whole_until: Some(end) }
 }
 
 #[inline(always)]
 fn edge(index: usize) -> At {
-    At { index, edge: true }
+    At { index, whole_until: None }
 }
 
 /// The eight words from `first` on. Those outside `words` read as zero; `first` may have wrapped below zero.
@@ -38,21 +42,35 @@ pub(crate) fn words_at<S: Simd, W: Word>(simd: S, words: &[W], first: usize) -> 
     fn padded<W: Word>(words: &[W], first: usize) -> [u64; LINE_WORDS] {
         std::array::from_fn(|lane| words.get(first.wrapping_add(lane)).map_or(0, W::get))
     }
-    if first < words.len().saturating_sub(LINE_WORDS - 1)
-        && let Some(line) = words[first..].first_chunk()
-    {
-        return W::get_line(simd, line);
+    match line_from(words, first) {
+        Some(line) => W::get_line(simd, line),
+        None => Line::load_array(simd, padded(words, first)),
     }
-    Line::load_array(simd, padded(words, first))
 }
 
 /// A line of `words`, padded with zeros if they end within it.
 #[inline(always)]
 pub(crate) fn line<S: Simd, W: Word>(simd: S, words: &[W], at: At) -> Line<S> {
-    if at.edge {
-        return words_at(simd, words, at.index * LINE_WORDS);
+    match at.whole_until {
+        Some(end) => W::get_line(
+            simd,
+            words.as_chunks().0.get(..end).and_then(|lines| lines.get(at.index)).expect(WITHIN),
+        ),
+        None => words_at(simd, words, at.index * LINE_WORDS),
     }
-    W::get_line(simd, words.as_chunks().0.get(at.index).expect("the range lies within the words"))
+}
+
+/// The 512 bits of `words` that start `offset` bits after a line does.
+#[inline(always)]
+pub(crate) fn shifted_line<S: Simd, W: Word>(simd: S, words: &[W], at: At, offset: i64) -> Line<S> {
+    let (first, shift) =
+        ((at.index * LINE_WORDS).wrapping_add_signed((offset >> 6) as isize), offset as u32 % 64);
+    let load = identity(inlined!(|first| match at.whole_until {
+        Some(_) => W::get_line(simd, line_from(words, first).expect(WITHIN)),
+        None => words_at(simd, words, first),
+    }));
+    // With no shift both halves are the same words, so this never reads one that it does not need.
+    (load(first) >> shift) | (load(first.wrapping_add(usize::from(shift > 0))) << ((64 - shift) % 64))
 }
 
 /// The lines that hold any of `bits`, and those among them that hold nothing else.
@@ -90,8 +108,8 @@ pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Lin
     let (touched, whole) = lines_of(&bits);
     let mut total = Line::splat(simd, 0);
     let mut next = whole.start;
-    if crate::simd::counts_slowly(simd) && whole.len() > BATCH {
-        // Harley and Seal's adder tree: sum the lines bit by bit, and count only what carries out.
+    if crate::simd::is_avx2(simd) && whole.len() > BATCH {
+        // AVX2 has no instruction that counts. So, after Harley and Seal, sum the lines bit by bit, and count only what carries out.
         #[inline(always)]
         fn carry<S: Simd>(sum: &mut Line<S>, a: Line<S>, b: Line<S>) -> Line<S> {
             let (before, odd) = (*sum, a ^ b);
@@ -100,15 +118,15 @@ pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Lin
         }
         let (mut ones, mut twos) = (total, total);
         while whole.end - next >= BATCH {
-            let first = carry(&mut ones, line(inner(next)), line(inner(next + 1)));
-            let second = carry(&mut ones, line(inner(next + 2)), line(inner(next + 3)));
+            let line = identity(inlined!(|step| line(inner(next + step, next + BATCH))));
+            let (first, second) = (carry(&mut ones, line(0), line(1)), carry(&mut ones, line(2), line(3)));
             total += carry(&mut twos, first, second).count_ones();
             next += BATCH;
         }
         total = (total << 2) + (twos.count_ones() << 1) + ones.count_ones();
     }
     for index in next..whole.end {
-        total += line(inner(index)).count_ones();
+        total += line(inner(index, whole.end)).count_ones();
     }
     let mut index = if touched.start < whole.start { touched.start } else { whole.end };
     while index < touched.end {
@@ -154,8 +172,8 @@ pub(crate) fn find<S: Simd>(
         // This stops short of the last line, which may be an edge.
         while lines.len() > BATCH {
             let at = if direction == Direction::Up { lines.start } else { lines.end - BATCH };
-            if !is_zero((line(inner(at)) | line(inner(at + 1))) | (line(inner(at + 2)) | line(inner(at + 3))))
-            {
+            let line = identity(inlined!(|step| line(inner(at + step, at + BATCH))));
+            if !is_zero((line(0) | line(1)) | (line(2) | line(3))) {
                 break;
             }
             lines = if direction == Direction::Up { at + BATCH..lines.end } else { lines.start..at };
@@ -188,7 +206,7 @@ pub(crate) fn update<S: Simd, W: Word>(
         lines = if direction == Direction::Up { whole.end..lines.end } else { lines.start..whole.start };
         let targets = &words.as_chunks().0[..whole.end];
         while let Some(index) = direction.take(&mut whole) {
-            let operand = source(inner(index));
+            let operand = source(inner(index, targets.len()));
             W::change_line(simd, &targets[index], inlined!(|old| combine(old, operand)));
         }
     }
@@ -220,7 +238,7 @@ pub(crate) fn export<S: Simd>(
     let (touched, whole) = lines_of(&bits);
     let (lines, rest) = bytes.split_at_mut(whole.len() * size_of::<[u64; LINE_WORDS]>());
     for (index, out) in whole.clone().zip(lines.as_chunks_mut::<64>().0) {
-        *out = bytemuck::cast(arrange(line(inner(index))).to_array());
+        *out = bytemuck::cast(arrange(line(inner(index, whole.end))).to_array());
     }
     if whole.end < touched.end {
         let last = arrange(line(edge(whole.end)) & mask(simd, &bits, whole.end)).to_array();

@@ -1,6 +1,7 @@
 //! What only the counting filter can do: remove a key, and bound how often it was set.
 
-use super::{Counting, Rounds};
+use super::{Counting, Rounds, rounds};
+use crate::batch::Intent;
 use crate::cells;
 use crate::error::{Cause, Result, require};
 use crate::keys::{Key, Keys};
@@ -10,9 +11,9 @@ use crate::words::{Word, read_words, with_words};
 impl Rounds<4> {
     #[inline(always)]
     fn remove<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
-        let present = self.test(simd, words, digest);
+        let present = rounds::test(simd, self.all(), words, digest);
         if present {
-            for (pattern, block) in self.visits(words, digest) {
+            for (pattern, block) in rounds::visits(self.all(), words, digest) {
                 let cells = pattern.cells(simd);
                 W::change_line(simd, block, inlined!(|line| cells::decrement::<4, S>(line, cells)));
             }
@@ -24,7 +25,7 @@ impl Rounds<4> {
     fn least_count<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> u64 {
         const LOW_NIBBLES: u64 = u64::MAX / 17;
         let mut least = 15;
-        for (pattern, block) in self.visits(words, digest) {
+        for (pattern, block) in rounds::visits(self.all(), words, digest) {
             // With every other counter made full, the least of the whole block is the least of the key's.
             let cells = pattern.cells(simd);
             let counters = W::get_line(simd, block) | !((cells << 4) - cells);
@@ -58,7 +59,7 @@ impl Counting {
         self.store.batch(keys, removed.len())?.in_order(removed, |digests, removed| {
             with_words!(&self.store.words, |simd, words| {
                 rounds.key_by_key(
-                    words,
+                    (words, Intent::Write),
                     digests,
                     removed,
                     inlined!(|digest| rounds.remove(simd, words, digest)),
@@ -85,7 +86,7 @@ impl Counting {
         self.store.batch(keys, counts.len())?.read(&[&self.store.words], counts, |words, digests, counts| {
             read_words!(words[0], |simd, words| {
                 rounds.key_by_key(
-                    words,
+                    (words, Intent::Read),
                     digests,
                     counts,
                     inlined!(|digest| rounds.least_count(simd, words, digest)),

@@ -7,6 +7,7 @@ mod rounds;
 mod single;
 mod stats;
 
+use crate::batch::Intent;
 use crate::error::{Cause, Result, require};
 use crate::format::{Kind, Spec};
 use crate::keys::Keys;
@@ -80,13 +81,15 @@ impl<const BITS: u32> Filter<BITS> {
     }
 
     /// Adds each key.
+    #[inline(always)]
     pub fn set_many(&self, keys: &dyn Keys) -> Result<()> {
         let rounds = self.rounds.all();
         self.store
-            .write_batch(keys, &|part, digests| rounds.iter().for_each(|round| round.set_all(part, digests)))
+            .write_batch(keys, |part, digests| rounds.iter().for_each(|round| round.set_all(part, digests)))
     }
 
     /// [`Filter::test`] for each key.
+    #[inline(always)]
     pub fn test_many(&self, keys: &dyn Keys, found: &mut [bool]) -> Result<()> {
         let rounds = &self.rounds;
         self.store.batch(keys, found.len())?.read(&[&self.store.words], found, |words, digests, found| {
@@ -111,10 +114,10 @@ impl<const BITS: u32> Filter<BITS> {
         }
         with_words!(&self.store.words, |simd, words| {
             rounds.key_by_key(
-                words,
+                (words, Intent::Write),
                 digests,
                 found,
-                inlined!(|digest| rounds.test_and_set(simd, words, digest)),
+                inlined!(|digest| rounds::test_and_set(simd, rounds.all(), words, digest)),
             )
         });
     }

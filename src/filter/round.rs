@@ -5,9 +5,9 @@
 
 use std::convert::identity;
 
-use fearless_simd::{f32x8, i32x8, mask32x8, u32x8, u32x16};
+use fearless_simd::{f32x8, i32x8, u32x8, u32x16};
 
-use crate::batch::{Part, no_answers, pipeline};
+use crate::batch::{Intent, Part, no_answers, pipeline};
 use crate::cells;
 use crate::hash::{mix, reduce};
 use crate::simd::{
@@ -49,29 +49,28 @@ pub(super) struct Pattern<const BITS: u32> {
 }
 
 impl<const BITS: u32> Pattern<BITS> {
-    /// For each lane: the lowest bit of the cell, or none if the lane is unused; and whether it is in the
-    /// lane's upper word.
+    /// For each lane: 1 if it is used, and 32 bits of hash. The top six are the position of the cell's lowest bit.
     #[inline(always)]
-    fn lanes<S: Simd>(self, simd: S) -> (u32x8<S>, mask32x8<S>) {
+    fn lanes<S: Simd>(self, simd: S) -> (u32x8<S>, u32x8<S>) {
         let used = match WINDOWS.get(self.lanes as usize) {
             Some(window) => u32x8::from_slice(simd, &window[(self.hash >> 29) as usize..][..LANES as usize]),
             None => u32x8::splat(simd, 1),
         };
-        let spread = u32x8::load_array(simd, SALTS) * self.hash;
-        (used << ((spread >> 26) & (32 - BITS)), spread.bitcast::<i32x8<S>>().simd_lt(0))
+        (used, u32x8::load_array(simd, SALTS) * self.hash)
     }
 
     #[inline(always)]
     pub fn cells<S: Simd>(self, simd: S) -> Line<S> {
-        let (bits, upper) = self.lanes(simd);
-        let high = upper.select(bits, u32x8::splat(simd, 0));
-        (bits ^ high).combine(high).bitcast()
+        let (used, spread) = self.lanes(simd);
+        let (low, high) = simd::shift_across(used, (spread >> 26) & (64 - BITS));
+        low.combine(high).bitcast()
     }
 
     /// Whether none of the cells is zero.
     #[inline(always)]
     pub fn is_in<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
-        let (bits, upper) = self.lanes(simd);
+        let (used, spread) = self.lanes(simd);
+        let (bits, upper) = (used << ((spread >> 26) & (32 - BITS)), spread.bitcast::<i32x8<S>>().simd_lt(0));
         let (low, high) = cells::occupied::<BITS, S>(W::get_line(simd, block)).bitcast::<u32x16<S>>().split();
         // Selecting floats needs only the sign bits, which saves an instruction.
         let picked = upper.select(high.bitcast::<f32x8<S>>(), low.bitcast()).bitcast::<u32x8<S>>();
@@ -88,30 +87,19 @@ impl<const BITS: u32> Pattern<BITS> {
 }
 
 impl<const BITS: u32> Round<BITS> {
-    /// The index of the block that a hash picks, by its high bits, and the cells, by its low ones.
+    /// The block of `blocks` that a digest picks, by the high bits of its hash, and the cells, by the low ones.
     #[inline(always)]
-    fn split(self, hash: u64) -> (usize, Pattern<BITS>) {
-        (reduce(hash, self.blocks) as usize, Pattern { hash: hash as u32, lanes: self.lanes })
-    }
-
-    #[inline(always)]
-    pub fn locate(self, digest: u64) -> (usize, Pattern<BITS>) {
-        self.split(mix(digest, self.salt))
-    }
-
-    /// [`Round::locate`] among all the `blocks` of a filter, for a round that is known to take every lane.
-    #[inline(always)]
-    pub fn pick<W>(self, blocks: &[Block<W>], digest: u64) -> (&Block<W>, Pattern<BITS>) {
+    pub fn locate<W>(self, blocks: &[Block<W>], digest: u64) -> (Pattern<BITS>, &Block<W>) {
         let hash = mix(digest, self.salt);
-        (pick(blocks, hash), Pattern { hash: hash as u32, lanes: LANES })
+        (Pattern { hash: hash as u32, lanes: self.lanes }, pick(blocks, hash))
     }
 
     /// Runs `visit` on the block of each digest. `words` are those from `first_word` on.
     #[inline(always)]
     fn each<W: Word, A>(
         self,
-        simd: impl Simd,
-        (words, first_word): (&[W], usize),
+        setting @ (_, words, _): (impl Simd, &[W], Intent),
+        first_word: usize,
         digests: &[u64],
         answers: &mut [A],
         visit: impl Fn(Pattern<BITS>, &Block<W>) -> A,
@@ -119,28 +107,41 @@ impl<const BITS: u32> Round<BITS> {
         let blocks = words.as_chunks().0;
         let mix = identity(inlined!(move |digest| mix(digest, self.salt)));
         // The commonest case gets a loop of its own, with no bounds to check and no lanes to choose.
-        if !W::ATOMIC && self.lanes == LANES && blocks.len() as u64 == self.blocks && !blocks.is_empty() {
+        if !W::ATOMIC
+            && !simd::is_sse2(setting.0)
+            && self.lanes == LANES
+            && blocks.len() as u64 == self.blocks
+            && !blocks.is_empty()
+        {
             let locate = identity(inlined!(|hash| (pick(blocks, hash), hash as u32)));
             let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: LANES }, block)));
-            return pipeline(simd, words, digests, answers, mix, locate, visit);
+            return pipeline(setting, digests, answers, mix, locate, visit);
         }
-        let locate =
-            identity(inlined!(|hash| (&blocks[self.split(hash).0 - first_word / LINE_WORDS], hash as u32)));
+        let locate = identity(inlined!(|hash| (
+            &blocks[reduce(hash, self.blocks) as usize - first_word / LINE_WORDS],
+            hash as u32
+        )));
         let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: self.lanes }, block)));
-        pipeline(simd, words, digests, answers, mix, locate, visit);
+        pipeline(setting, digests, answers, mix, locate, visit);
     }
 
     pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
         with_words!(words, |simd, words| {
-            self.each(simd, (words, 0), digests, found, inlined!(|pattern, block| pattern.is_in(simd, block)))
+            self.each(
+                (simd, words, Intent::Read),
+                0,
+                digests,
+                found,
+                inlined!(|pattern, block| pattern.is_in(simd, block)),
+            )
         });
     }
 
     pub fn test_and_set_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
         with_words!(words, |simd, words| {
             self.each(
-                simd,
-                (words, 0),
+                (simd, words, Intent::Write),
+                0,
                 digests,
                 found,
                 inlined!(|pattern, block| pattern.add_to(simd, block)),
@@ -148,17 +149,24 @@ impl<const BITS: u32> Round<BITS> {
         });
     }
 
+    #[inline(never)]
     pub fn set_all(self, part: Part, digests: &[u64]) {
         let first_word = part.first_word;
         part.own(
             digests,
-            move |digest| self.locate(digest).0 * LINE_WORDS,
+            move |digest| reduce(mix(digest, self.salt), self.blocks) as usize * LINE_WORDS,
             |digests| {
                 with_words!(part.words, |simd, words| {
                     let set = identity(inlined!(
                         |pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)
                     ));
-                    self.each(simd, (words, first_word), digests, &mut no_answers(digests.len()), set)
+                    self.each(
+                        (simd, words, Intent::Write),
+                        first_word,
+                        digests,
+                        &mut no_answers(digests.len()),
+                        set,
+                    )
                 })
             },
         );

@@ -1,9 +1,9 @@
 //! All of a key's visits to a filter: one for every eight of its k cells.
 
 use super::round::{Block, Pattern, Round};
-use crate::batch::ask_again;
+use crate::batch::{Intent, ask_again};
 use crate::format::Spec;
-use crate::simd::{LINE_BITS, Simd, inlined, prefetch};
+use crate::simd::{LINE_BITS, Simd, inlined};
 use crate::sizing::{LANES, MAX_ROUNDS};
 use crate::words::{Word, Words};
 
@@ -27,39 +27,8 @@ impl<const BITS: u32> Rounds<BITS> {
         &self.list[..self.count]
     }
 
-    /// Each block of a key, with the key's cells in it.
-    #[inline(always)]
-    pub fn visits<'a, W>(
-        &'a self,
-        words: &'a [W],
-        digest: u64,
-    ) -> impl Iterator<Item = (Pattern<BITS>, &'a Block<W>)> {
-        self.all().iter().map(inlined!(move |round| {
-            let (block, pattern) = round.locate(digest);
-            (pattern, &words.as_chunks().0[block])
-        }))
-    }
-
-    /// Has no early exit: a branch on an answer costs more than the rounds that it would save.
-    #[inline(always)]
-    pub fn test<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
-        let mut found = true;
-        for (pattern, block) in self.visits(words, digest) {
-            found &= pattern.is_in(simd, block);
-        }
-        found
-    }
-
-    #[inline(always)]
-    pub fn test_and_set<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
-        let mut found = true;
-        for (pattern, block) in self.visits(words, digest) {
-            found &= pattern.add_to(simd, block);
-        }
-        found
-    }
-
     /// Later rounds ask only about the keys that are still in doubt.
+    #[inline(never)]
     pub fn test_all(&self, words: &Words, digests: &[u64], found: &mut [bool]) {
         self.list[0].test_all(words, digests, found);
         for round in &self.all()[1..] {
@@ -71,7 +40,7 @@ impl<const BITS: u32> Rounds<BITS> {
     #[inline(always)]
     pub fn key_by_key<W: Word, A>(
         &self,
-        words: &[W],
+        (words, intent): (&[W], Intent),
         digests: &[u64],
         answers: &mut [A],
         work: impl Fn(u64) -> A,
@@ -80,11 +49,51 @@ impl<const BITS: u32> Rounds<BITS> {
         const AHEAD: usize = 16;
         for step in 0..digests.len() + AHEAD.min(digests.len()) {
             if let Some(&coming) = digests.get(step) {
-                self.visits(words, coming).for_each(inlined!(|(_, block)| prefetch(block)));
+                visits(self.all(), words, coming)
+                    .for_each(inlined!(|(_, block)| intent.prefetch::<W>(block)));
             }
             if let Some(due) = step.checked_sub(AHEAD.min(digests.len())) {
                 answers[due] = work(digests[due]);
             }
         }
     }
+}
+
+/// Each block of a key, with the key's cells in it.
+#[inline(always)]
+pub(super) fn visits<'a, const BITS: u32, W>(
+    rounds: &'a [Round<BITS>],
+    words: &'a [W],
+    digest: u64,
+) -> impl Iterator<Item = (Pattern<BITS>, &'a Block<W>)> {
+    rounds.iter().map(inlined!(move |round| round.locate(words.as_chunks().0, digest)))
+}
+
+/// Has no early exit: a branch on an answer costs more than the rounds that it would save.
+#[inline(always)]
+pub(super) fn test<const BITS: u32>(
+    simd: impl Simd,
+    rounds: &[Round<BITS>],
+    words: &[impl Word],
+    digest: u64,
+) -> bool {
+    let mut found = true;
+    for (pattern, block) in visits(rounds, words, digest) {
+        found &= pattern.is_in(simd, block);
+    }
+    found
+}
+
+#[inline(always)]
+pub(super) fn test_and_set<const BITS: u32>(
+    simd: impl Simd,
+    rounds: &[Round<BITS>],
+    words: &[impl Word],
+    digest: u64,
+) -> bool {
+    let mut found = true;
+    for (pattern, block) in visits(rounds, words, digest) {
+        found &= pattern.add_to(simd, block);
+    }
+    found
 }

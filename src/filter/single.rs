@@ -5,13 +5,15 @@
     reason = "only Rust calls these; the C ABI says that they cannot unwind"
 )]
 
-use super::{Filter, Rounds};
+use super::Filter;
+use super::round::Round;
+use super::rounds::{self, Rounds};
 use crate::error::{Cause, Result};
 use crate::hash::KeyValue;
 use crate::keys::Key;
-use crate::simd::{Call, Simd, Stamp};
+use crate::simd::{Call, LINE_WORDS, Simd, Stamp};
 use crate::sizing::LANES;
-use crate::words::{Words, with_words};
+use crate::words::{Word, Words, read_words, with_words};
 
 /// How a filter tests and sets one digest.
 pub(super) struct Calls<const BITS: u32> {
@@ -22,39 +24,54 @@ pub(super) struct Calls<const BITS: u32> {
 impl<const BITS: u32> Calls<BITS> {
     pub fn new(rounds: &Rounds<BITS>, words: &Words) -> Self {
         match rounds.all() {
-            [round] if round.lanes == LANES && !words.is_atomic() => {
-                Self { test: Stamp::new::<OneBlock>(words.level), set: Stamp::new::<OneBlock>(words.level) }
-            }
-            _ => Self { test: Stamp::of(Filter::test_any), set: Stamp::of(Filter::set_any) },
+            _ if words.is_atomic() => Self::of::<Atomic>(words),
+            [round] if round.lanes == LANES => Self::of::<OneBlock>(words),
+            _ => Self::of::<Plain>(words),
         }
     }
-}
 
-/// For the commonest filter: plain words, and k = 8.
-struct OneBlock;
-
-impl<const BITS: u32> Call<Filter<BITS>, bool> for OneBlock {
-    #[inline(always)]
-    fn run<S: Simd>(simd: S, filter: &Filter<BITS>, digest: u64) -> bool {
-        let blocks @ [_, ..] = filter.store.words.private().as_chunks().0 else {
-            return filter.test_any(digest);
-        };
-        let (block, pattern) = filter.rounds.list[0].pick(blocks, digest);
-        pattern.is_in(simd, block)
+    fn of<C: Call<Filter<BITS>, bool> + Call<Filter<BITS>, Result<(), Cause>>>(words: &Words) -> Self {
+        Self { test: Stamp::new::<C>(words.level), set: Stamp::new::<C>(words.level) }
     }
 }
 
-impl<const BITS: u32> Call<Filter<BITS>, Result<(), Cause>> for OneBlock {
-    #[inline(always)]
-    fn run<S: Simd>(simd: S, filter: &Filter<BITS>, digest: u64) -> Result<(), Cause> {
-        let blocks @ [_, ..] = filter.store.words.private().as_chunks().0 else {
-            return Err(Cause::ReadOnly);
-        };
-        let (block, pattern) = filter.rounds.list[0].pick(blocks, digest);
-        pattern.add_to(simd, block);
-        Ok(())
-    }
+/// Defines the calls for one sort of filter, from its `$words` and its `$rounds`.
+macro_rules! calls {
+    ($name:ident: $words:ident, |$filter:ident| $rounds:expr) => {
+        struct $name;
+
+        impl<const BITS: u32> Call<Filter<BITS>, bool> for $name {
+            #[inline(always)]
+            fn run<S: Simd>(simd: S, $filter: &Filter<BITS>, digest: u64) -> bool {
+                match $filter.store.words.$words() {
+                    words if words.len() < LINE_WORDS => $filter.test_frozen(digest),
+                    words => rounds::test(simd, $rounds, words, digest),
+                }
+            }
+        }
+
+        impl<const BITS: u32> Call<Filter<BITS>, Result<(), Cause>> for $name {
+            #[inline(always)]
+            fn run<S: Simd>(simd: S, $filter: &Filter<BITS>, digest: u64) -> Result<(), Cause> {
+                let words = $filter.store.words.$words();
+                if words.len() < LINE_WORDS || (is_atomic(words) && $filter.store.words.writable().is_err()) {
+                    return Err(Cause::ReadOnly);
+                }
+                rounds::test_and_set(simd, $rounds, words, digest);
+                Ok(())
+            }
+        }
+    };
 }
+
+fn is_atomic<W: Word>(_: &[W]) -> bool {
+    W::ATOMIC
+}
+
+// The commonest filter, with k = 8, has no loop over rounds and no choice of lanes.
+calls!(OneBlock: private, |filter| &[Round { lanes: LANES, ..filter.rounds.list[0] }]);
+calls!(Plain: private, |filter| filter.rounds.all());
+calls!(Atomic: atomic, |filter| filter.rounds.all());
 
 impl<const BITS: u32> Filter<BITS> {
     /// False if `key` is certainly absent. True if it may be present, or belongs to another hash function.
@@ -101,18 +118,20 @@ impl<const BITS: u32> Filter<BITS> {
         self.calls.set.call(self, self.store.spec.hasher.digest(key.value()).map_err(|error| error.cause())?)
     }
 
+    /// For plain words that are read-only.
     #[inline(never)]
-    extern "C" fn test_any(&self, digest: u64) -> bool {
-        with_words!(&self.store.words, |simd, words| self.rounds.test(simd, words, digest))
-    }
-
-    extern "C" fn set_any(&self, digest: u64) -> Result<(), Cause> {
-        self.add_digest(digest).map(drop).map_err(|error| error.cause())
+    extern "C" fn test_frozen(&self, digest: u64) -> bool {
+        read_words!(self.store.words, |simd, words| rounds::test(simd, self.rounds.all(), words, digest))
     }
 
     #[inline]
     pub(super) fn add_digest(&self, digest: u64) -> Result<bool> {
         self.store.words.writable()?;
-        Ok(with_words!(&self.store.words, |simd, words| self.rounds.test_and_set(simd, words, digest)))
+        Ok(with_words!(&self.store.words, |simd, words| rounds::test_and_set(
+            simd,
+            self.rounds.all(),
+            words,
+            digest
+        )))
     }
 }

@@ -131,12 +131,13 @@ impl Store {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn batch<'a>(&'a self, keys: &'a dyn Keys, answers: usize) -> Result<Batch<'a>> {
         Batch::new(keys, answers, &self.spec.hasher, self.threads)
     }
 
-    pub(crate) fn write_batch(&self, keys: &dyn Keys, write: &(dyn Fn(Part, &[u64]) + Sync)) -> Result<()> {
+    #[inline(always)]
+    pub(crate) fn write_batch(&self, keys: &dyn Keys, write: impl Fn(Part, &[u64]) + Sync) -> Result<()> {
         self.words.writable()?;
         self.batch(keys, keys.count())?.write(&self.words, write);
         Ok(())

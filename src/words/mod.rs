@@ -16,7 +16,7 @@ use memmap2::{MmapOptions, MmapRaw};
 
 use crate::error::{Cause, Result, require};
 use crate::hash::reduce;
-use crate::simd::Level;
+use crate::simd::{LINE_WORDS, Level};
 pub use threads::Shared;
 pub(crate) use threads::{Freeze, spread};
 pub(crate) use word::Word;
@@ -230,6 +230,14 @@ pub(crate) fn pick<T>(all: &[T], hash: u64) -> &T {
     assert!(!all.is_empty());
     // SAFETY: `reduce` returns less than any count above zero.
     unsafe { all.get_unchecked(reduce(hash, all.len() as u64) as usize) }
+}
+
+/// The eight words from `first` on, for the price of one comparison.
+#[inline(always)]
+pub(crate) fn line_from<W>(words: &[W], first: usize) -> Option<&[W; LINE_WORDS]> {
+    // SAFETY: the condition leaves room for all eight.
+    (first < words.len().saturating_sub(LINE_WORDS - 1))
+        .then(|| unsafe { &*words.as_ptr().add(first).cast() })
 }
 
 /// Evaluates `$kernel` at the level of the first [`Words`], with each name bound to a slice of [`Word`]s.
