@@ -46,6 +46,12 @@
 #define BITSIFT_API
 #endif
 
+#ifdef __GNUC__
+#define BITSIFT_RARELY(condition) __builtin_expect(!!(condition), 0)
+#else
+#define BITSIFT_RARELY(condition) (condition)
+#endif
+
 // A batch whose `data` is an array of bitsift_key.
 #define BITSIFT_BATCH_KEYS 1
 
@@ -549,7 +555,7 @@ BITSIFT_API uint64_t bitsift_bitmap_rank(const struct bitsift_bitmap *bitmap, ui
 BITSIFT_API uint64_t bitsift_bitmap_select(const struct bitsift_bitmap *bitmap, uint64_t rank);
 
 // Writes the indices of the set bits at or after `from`, in order, and stores how many: fewer than `capacity` only
-// at the end. To go on, call again from the last index plus one. Entries past `count` may be overwritten. Reader.
+// at the end. To go on, call again from the last index plus one. Reader.
 BITSIFT_API
 bitsift_status bitsift_bitmap_decode(const struct bitsift_bitmap *bitmap,
                                      uint64_t from,
@@ -1390,27 +1396,27 @@ BITSIFT_API bitsift_status bitsift_tally_set_watermark(struct bitsift_tally *tal
 
 // bitsift_bitmap_test, with no call unless the bitmap is concurrent or mapped. Reader.
 static inline bool bitsift_view_test(bitsift_view view, uint64_t index) {
-    if (index >= view.read_limit) return bitsift_bitmap_test(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.read_limit)) return bitsift_bitmap_test(view.bitmap, index);
     return (view.words[index / 64] >> (index % 64)) & 1;
 }
 
 // bitsift_bitmap_set, likewise. Writer. Fails: OUT_OF_RANGE.
 static inline bitsift_status bitsift_view_set(bitsift_view view, uint64_t index) {
-    if (index >= view.write_limit) return bitsift_bitmap_set(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.write_limit)) return bitsift_bitmap_set(view.bitmap, index);
     view.words[index / 64] |= UINT64_C(1) << (index % 64);
     return BITSIFT_OK;
 }
 
 // bitsift_bitmap_reset, likewise. Writer. Fails: OUT_OF_RANGE.
 static inline bitsift_status bitsift_view_reset(bitsift_view view, uint64_t index) {
-    if (index >= view.write_limit) return bitsift_bitmap_reset(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.write_limit)) return bitsift_bitmap_reset(view.bitmap, index);
     view.words[index / 64] &= ~(UINT64_C(1) << (index % 64));
     return BITSIFT_OK;
 }
 
 // bitsift_bitmap_flip, likewise. Writer. Fails: OUT_OF_RANGE.
 static inline bitsift_status bitsift_view_flip(bitsift_view view, uint64_t index) {
-    if (index >= view.write_limit) return bitsift_bitmap_flip(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.write_limit)) return bitsift_bitmap_flip(view.bitmap, index);
     view.words[index / 64] ^= UINT64_C(1) << (index % 64);
     return BITSIFT_OK;
 }
