@@ -27,9 +27,11 @@ bitsift_status status_thrown(Work work) {
     return BITSIFT_OK;
 }
 
-#define THROWS(Exception, ...) check_at(throws<Exception>([&] { (void)(__VA_ARGS__); }), #__VA_ARGS__, __FILE__, __LINE__)
+#define THROWS(Exception, ...) \
+    check_at(throws<Exception>([&] { (void)(__VA_ARGS__); }), #__VA_ARGS__, __FILE__, __LINE__)
+#define THROWN(...) status_thrown([&] { (void)(__VA_ARGS__); })
 #define REFUSES(cause, ...) \
-    check_status_at(status_thrown([&] { (void)(__VA_ARGS__); }), BITSIFT_ERROR_##cause, #__VA_ARGS__, __FILE__, __LINE__)
+    check_status_at(THROWN(__VA_ARGS__), BITSIFT_ERROR_##cause, #__VA_ARGS__, __FILE__, __LINE__)
 
 // Whether a range yields exactly these values.
 template <class Range>

@@ -42,7 +42,8 @@ static void strings_are_their_utf8() {
     CHECK(is_bytes("abc", "abc") && is_bytes(pointer, "abc") && is_bytes(padded, "abc") && is_bytes(full, "abc"));
     CHECK(is_bytes("a\0c"s, "a\0c"sv) && is_bytes("abc"sv, "abc") && is_bytes(std::string_view(), ""));
     CHECK(is_bytes(u8"é张😀", "é张😀") && is_bytes(u"aé张😀"s, "aé张😀") && is_bytes(U"aé张😀", "aé张😀"));
-    CHECK(is_bytes(L"张三"sv, "张三") && is_bytes(u"\xd800"s, "\xed\xa0\x80") && is_bytes(name(), std::string(name())));
+    CHECK(is_bytes(L"张三"sv, "张三") && is_bytes(u"\xd800"s, "\xed\xa0\x80"));
+    CHECK(is_bytes(name(), std::string(name())));
     CHECK(is_bytes(std::vector<std::byte>{std::byte{'a'}}, "a"));
     CHECK(is_bytes(std::array<std::uint8_t, 3>{'a', 0, 'c'}, "a\0c"sv));
 
@@ -105,7 +106,8 @@ static void threads_give_the_same_bits() {
     dynamic_bloom_filter<int> threaded(keys.size(), 0.01, options), serial(keys.size(), 0.01);
     threaded.set(keys);
     serial.set(std::vector(keys.begin(), keys.end()));
-    CHECK(threaded.is_threaded() && threaded == serial && threaded.test(keys) == std::vector<std::uint8_t>(keys.size(), 1));
+    CHECK(threaded.is_threaded() && threaded == serial);
+    CHECK(threaded.test(keys) == std::vector<std::uint8_t>(keys.size(), 1));
 }
 
 struct point {

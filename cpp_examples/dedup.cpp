@@ -32,9 +32,10 @@ void print_new_lines(const tool::arguments& arguments) {
     });
 
     const double expected_losses = double(kept) * rate / (1 - rate);
-    std::fprintf(stderr, "kept %" PRIu64 " of %" PRIu64 " lines, using %" PRIu64 " kB\n", kept, total, seen.bits() / 8000);
-    std::fprintf(stderr, "each new line was dropped with a chance of at most %g: expect at most %.2g such lines\n", rate,
-                 expected_losses);
+    std::fprintf(stderr, "kept %" PRIu64 " of %" PRIu64 " lines, using %" PRIu64 " kB\n", kept, total,
+                 seen.bits() / 8000);
+    std::fprintf(stderr, "each new line was dropped with a chance of at most %g: expect at most %.2g such lines\n",
+                 rate, expected_losses);
 }
 
 int main(int argc, char** argv) { return tool::run(argc, argv, usage, {"-", "1e-9"}, print_new_lines); }

@@ -12,7 +12,7 @@
 constexpr char usage[] =
     "stream_stats [FILE [MEGABYTES]]\n"
     "FILE is UTF-8 text, or - for standard input (the default). Empty lines are skipped.\n"
-    "MEGABYTES (16) is the memory to use: one is enough for about 30 million distinct lines.";
+    "MEGABYTES (16) is the memory to use: one is enough for about 20 million distinct lines.";
 
 // A line on standard error, if that is a terminal, which is rewritten as the work goes on and erased at the end.
 class progress {
@@ -52,10 +52,13 @@ void print_statistics(const tool::arguments& arguments) {
     if (tally.histogram()[0] == 0) throw std::runtime_error("too many distinct lines to count: give more MEGABYTES");
 
     // Two standard errors either way hold the truth 19 times in 20.
+    const auto print = [&](const char* name, double count, double standard_error) {
+        std::printf("%-9s %.0f ± %.0f (95%%)\n", name, std::min(count, double(total)), 2 * standard_error);
+    };
     const bitsift_estimate estimate = tally.estimate();
     std::printf("lines     %" PRIu64 "\n", total);
-    std::printf("distinct  %.0f ± %.0f (95%%)\n", std::min(estimate.distinct, double(total)), 2 * estimate.distinct_error);
-    std::printf("once      %.0f ± %.0f (95%%)\n", std::min(estimate.once, double(total)), 2 * estimate.once_error);
+    print("distinct", estimate.distinct, estimate.distinct_error);
+    print("once", estimate.once, estimate.once_error);
 }
 
 int main(int argc, char** argv) { return tool::run(argc, argv, usage, {"-", "16"}, print_statistics); }

@@ -110,7 +110,7 @@ class Nicknames(ToolTest):
             return connection.execute(statement).fetchall()
 
     def test_names_stay_text(self):
-        self.assertIn("3 registered, 1 taken", self.register(CLEAN))
+        self.assertIn("3 registered, 2 taken", self.register(b" ann\t\n  \n" + CLEAN))
         self.assertEqual({name for (name,) in self.sql("SELECT name FROM users")}, set(CLEAN.decode().splitlines()))
 
     def test_workers_that_want_the_same_names_get_each_once(self):

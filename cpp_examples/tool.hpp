@@ -1,6 +1,7 @@
 // What the command-line examples share: arguments, lines of input, and errors.
 #pragma once
 
+#include <algorithm>
 #include <bitsift/range.hpp>
 #include <cerrno>
 #include <cstdio>
@@ -63,7 +64,7 @@ int report_errors(Work work) {
 inline int run(int argc, char** argv, const char* usage, arguments defaults, void (*work)(const arguments&)) {
     arguments given(argv + 1, argv + argc);
     const bool wants_help = !given.empty() && (given[0] == "-h" || given[0] == "--help");
-    const bool fits = given.size() == defaults.size() || (given.size() < defaults.size() && defaults[given.size()] != "");
+    const bool fits = given.size() < defaults.size() ? defaults[given.size()] != "" : given.size() == defaults.size();
     if (wants_help || !fits) {
         std::fprintf(wants_help ? stdout : stderr, "usage: %s\n", usage);
         return wants_help ? 0 : 2;

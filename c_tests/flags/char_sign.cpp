@@ -17,5 +17,6 @@ int main(int argc, char** argv) {
     save_or_test<bloom_filter<512>>(saves, "text.filter", "张三");
     save_or_test<bloom_filter<512, char>>(saves, "char.filter", '\xe5');
     save_or_test<bloom_filter<512, int>>(saves, "int.filter", '\xe5');
-    save_or_test<bloom_filter<512, std::string, BKDRHash, APHash, DJBHash, _HashFuc3>>(saves, "classic.filter", "张三");
+    using classic = bloom_filter<512, std::string, BKDRHash, APHash, DJBHash, _HashFuc3>;
+    save_or_test<classic>(saves, "classic.filter", "张三");
 }

@@ -18,10 +18,15 @@ constexpr char usage[] =
 
 using names = std::vector<std::string>;
 
+// Blanks around a name are no part of it.
 names read_names(const std::string& path) {
     names all;
     tool::read_lines(path, [&](tool::lines lines, std::uint64_t) {
-        for (const bitsift_key line : lines) all.emplace_back(static_cast<const char*>(line.data), line.len);
+        for (const bitsift_key line : lines) {
+            const std::string_view text(static_cast<const char*>(line.data), line.len);
+            const std::size_t first = text.find_first_not_of(" \t"), last = text.find_last_not_of(" \t");
+            if (first != text.npos) all.emplace_back(text.substr(first, last + 1 - first));
+        }
     });
     return all;
 }
@@ -81,7 +86,9 @@ void check_all(const std::string& path, const names& wanted) {
 void run_command(const tool::arguments& arguments) {
     const std::string &command = arguments[0], &path = arguments[1];
     if (command != "register" && command != "check") throw std::invalid_argument("the command is register or check");
-    if (command == "check" && access(path.c_str(), F_OK) != 0) throw std::system_error(errno, std::generic_category(), path);
+    if (command == "check" && access(path.c_str(), F_OK) != 0) {
+        throw std::system_error(errno, std::generic_category(), path);
+    }
     const int workers = tool::number_in(arguments[3], "WORKERS", 1, 64);
     const names wanted = read_names(arguments[2]);
     catch_up(path, "at the start");

@@ -56,11 +56,13 @@ void print_row() {
     // Both take turns, and the median ratio is printed.
     const auto compare = [&](std::size_t repeats, auto work) {
         std::vector<double> ratios(15);
-        for (auto& ratio : ratios) ratio = seconds(their_a, their_b, repeats, work) / seconds(our_a, our_b, repeats, work);
+        for (auto& ratio : ratios) {
+            ratio = seconds(their_a, their_b, repeats, work) / seconds(our_a, our_b, repeats, work);
+        }
         std::sort(ratios.begin(), ratios.end());
         std::printf(" %.2f |", ratios[ratios.size() / 2]);
     };
-    const std::size_t repeats = (std::size_t{1} << 24) / (N + 512);
+    const std::size_t repeats = (std::size_t{1} << 24) / (N + 512) + 2;
     std::printf("| %zu |", N);
     compare(repeats, [](auto& a, auto&) { return a; });
     compare(repeats, [](auto& a, auto&) { return a.count(); });
@@ -86,5 +88,5 @@ void print_rows() {
 
 int main() {
     std::printf("| Bits | copy | count | iterate | test | or | shift | set |\n|--:|--:|--:|--:|--:|--:|--:|--:|\n");
-    print_rows<6, 8, 10, 12, 14, 16, 20>();
+    print_rows<6, 10, 12, 14, 16, 18, 20, 23>();
 }
