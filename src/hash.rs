@@ -214,7 +214,10 @@ fn short(bytes: &[u8], salt: u64) -> Option<u64> {
 #[inline(always)]
 pub(crate) fn mix(digest: u64, salt: u64) -> u64 {
     let spread = (digest ^ salt).wrapping_mul(STIR);
-    (spread ^ spread >> 32).wrapping_mul(STIR)
+    let folded = spread ^ spread >> 32;
+    // A second constant factor would leave keys that differ only in their high bits on a lattice. This
+    // quadratic scatters them for one more instruction.
+    folded.wrapping_mul(folded.wrapping_mul(2).wrapping_add(STIR))
 }
 
 /// Scales a hash to `0..count`, by its high bits.
