@@ -250,7 +250,9 @@ impl Keys for Nullable<'_> {
     }
 
     fn check(&self, hasher: &Hasher) -> Result<()> {
-        self.keys.check(hasher)
+        // The place of a null may hold a hash of any origin.
+        let mut present = (0..self.count()).filter(|&index| self.validity.has(index));
+        self.keys.check(hasher).or_else(|_| present.try_for_each(|index| hasher.accepts(self.key(index))))
     }
 
     fn as_digests(&self, hasher: &Hasher) -> Option<&[u64]> {
