@@ -38,15 +38,14 @@ impl MappedFile {
         Ok(stream::read_header(&mut &self.gate(false)?.0, 0, self.kind)?.watermark)
     }
 
-    /// Durably changes the watermark, after the `words` that it speaks for.
-    pub fn change_watermark(&self, words: &Words, change: impl Fn(u64) -> u64) -> Result<()> {
+    /// Durably changes the watermark. Before raising it, flush the words that it speaks for.
+    pub fn change_watermark(&self, change: impl Fn(u64) -> u64) -> Result<()> {
         let gate = self.gate(true)?;
         let header = stream::read_header(&mut &gate.0, 0, self.kind)?;
         let watermark = change(header.watermark);
         if watermark == header.watermark {
             return Ok(());
         }
-        words.flush()?;
         rewrite_header(&gate, &Header { watermark, ..header })
     }
 

@@ -154,7 +154,7 @@ impl Store {
     pub(crate) fn set_watermark(&self, watermark: u64) -> Result<()> {
         self.words.writable()?;
         match &self.file {
-            Some(file) => file.change_watermark(&self.words, |_| watermark),
+            Some(file) => self.words.flush().and_then(|()| file.change_watermark(|_| watermark)),
             None => {
                 self.watermark.store(watermark, Release);
                 Ok(())
@@ -166,7 +166,7 @@ impl Store {
     fn lower_watermark(&self, limit: u64) -> Result<()> {
         self.words.writable()?;
         match &self.file {
-            Some(file) => file.change_watermark(&self.words, |old| old.min(limit)),
+            Some(file) => file.change_watermark(|old| old.min(limit)),
             None => {
                 if self.watermark.load(Acquire) > limit {
                     self.watermark.fetch_min(limit, Release);
