@@ -1,0 +1,234 @@
+//! A batch does what single calls do, in every form, on one thread or many.
+
+use bitsift::keys::{CallerHashes, Nullable, Records, Strings};
+use bitsift::*;
+
+use crate::support::*;
+
+/// Around the prefetch distance, a group of the hasher, and a slab of the pipeline.
+const COUNTS: [usize; 9] = [0, 1, 31, 32, 33, 65, 1023, 1025, 2100];
+/// In bits: near the core, and far enough to be prefetched.
+const SIZES: [u64; 2] = [20_000, 2_200_000];
+/// Enough keys for three threads.
+const THREADED: usize = 200_003;
+
+/// A batch, and its keys one by one, with `None` for a null.
+struct Case<'a> {
+    keys: &'a dyn Keys,
+    singles: Vec<Option<KeyValue<'a>>>,
+    hash: HashFunction,
+}
+
+impl Case<'_> {
+    fn singly<A: Default>(&self, mut call: impl FnMut(KeyValue) -> A) -> Vec<A> {
+        self.singles.iter().map(|key| key.map(&mut call).unwrap_or_default()).collect()
+    }
+}
+
+fn values<K: Key>(keys: &[K]) -> Vec<KeyValue<'_>> {
+    keys.iter().map(Key::value).collect()
+}
+
+/// Runs `check` on `count` keys, many of them repeats, in each form, without nulls and with them.
+fn for_each_form(count: usize, rng: &mut Rng, mut check: impl FnMut(&Case, &mut Rng)) {
+    let numbers = Vec::from_iter((0..count).map(|_| rng.i32(0..count as i32) - 9));
+    let wide = Vec::from_iter(numbers.iter().map(|&number| i64::from(number) as u64));
+    let floats = Vec::from_iter(numbers.iter().map(|&number| number as f32 / 2.0));
+    let hashes = Vec::from_iter(wide.iter().map(|&number| KeyHash::caller(number)));
+    let texts = Vec::from_iter(wide.iter().map(|&number| {
+        let mut own = Rng::with_seed(number);
+        let longest = [5, 18, 18, 140][own.usize(..4)];
+        Vec::from_iter((0..own.usize(..longest)).map(|_| own.u8(..)))
+    }));
+    let data = [b"skipped".to_vec(), texts.concat()].concat();
+    let mut offsets = vec![7i32];
+    texts.iter().for_each(|text| offsets.push(offsets[offsets.len() - 1] + text.len() as i32));
+    let large_offsets = Vec::from_iter(offsets.iter().map(|&offset| i64::from(offset)));
+    let records = Vec::from_iter(wide.iter().map(|number| [*number as u8; 5]));
+    let validity = Vec::from_iter((0..count / 8 + 3).map(|_| rng.u8(..) | rng.u8(..)));
+
+    let keyed = if rng.usize(..4) == 0 { SIP } else { HashFunction::Fast };
+    let forms: [(&dyn Keys, _, _); 9] = [
+        (&wide, values(&numbers), keyed),
+        (&texts, values(&texts), keyed),
+        (&numbers, values(&wide), keyed),
+        (&floats, values(&floats), keyed),
+        (&Strings::new(&offsets, &data).unwrap(), values(&texts), keyed),
+        (&Strings::new(&large_offsets, &data).unwrap(), values(&texts), keyed),
+        (&Records::new(records.as_flattened(), 5, count).unwrap(), values(&records), keyed),
+        (&hashes, values(&hashes), HashFunction::Caller),
+        (&CallerHashes(&wide), values(&hashes), HashFunction::Caller),
+    ];
+    // Threads split a batch in two ways: if its keys are their own digests, and if not.
+    for (keys, values, hash) in forms.into_iter().take(if count < THREADED { usize::MAX } else { 2 }) {
+        check(&Case { keys, singles: values.iter().copied().map(Some).collect(), hash }, rng);
+        let valid = |index: usize| validity[(index + 11) / 8] >> ((index + 11) % 8) & 1 != 0;
+        let singles = (0..count).map(|index| valid(index).then_some(values[index])).collect();
+        check(&Case { keys: &Nullable::new(keys, &validity, 11).unwrap(), singles, hash }, rng);
+    }
+}
+
+/// Runs `check`, which takes a size in bits, on every form, count and kernel, and then on threads.
+fn for_each_case(check: impl Fn(&Case, u64, &Options, &mut Rng)) {
+    let mut rng = Rng::with_seed(1);
+    for options in every_kernel() {
+        for count in COUNTS {
+            for_each_form(count, &mut rng, |case, rng| {
+                let options = Options { hash: case.hash, seed: rng.u64(..3), ..options };
+                check(case, SIZES[rng.usize(..2)], &options, rng);
+            });
+        }
+    }
+    for_each_form(THREADED, &mut rng, |case, rng| {
+        let options = Options { hash: case.hash, threads: 3, concurrent: rng.bool(), ..defaults() };
+        check(case, 10 * SIZES[1], &options, rng);
+    });
+}
+
+/// Checks the calls that both filters have, and returns two equal filters that hold the keys.
+fn check_filter<const BITS: u32>(case: &Case, bits: u64, k: u32, options: &Options) -> [Filter<BITS>; 2] {
+    let [batched, single] = [(); 2].map(|()| Filter::<BITS>::with_bits(bits, k, options).unwrap());
+    for key in case.singles.iter().flatten().step_by(5) {
+        batched.set(key).and_then(|()| single.set(key)).unwrap();
+    }
+    assert!(
+        answers(case.keys, true, |keys, out| batched.test_many(keys, out))
+            == case.singly(|key| single.test(key))
+    );
+    let unordered = batched.try_clone().unwrap();
+    unordered.set_many(case.keys).unwrap();
+    let found = answers(case.keys, true, |keys, found| batched.test_and_set_many(keys, found));
+    assert!(found == case.singly(|key| single.test_and_set(key).unwrap()), "k = {k}, {options:?}");
+    assert!(batched.equals(&single) && unordered.equals(&single), "k = {k}, {options:?}");
+    [batched, single]
+}
+
+/// Any k, and most often those of the usual rates.
+fn some_k(rng: &mut Rng) -> u32 {
+    [8, rng.u32(1..=16), rng.u32(1..=MAX_K)][rng.usize(..3)]
+}
+
+#[test]
+fn bloom() {
+    for_each_case(|case, bits, options, rng| drop(check_filter::<1>(case, bits, some_k(rng), options)));
+}
+
+#[test]
+fn counting() {
+    for_each_case(|case, bits, options, rng| {
+        let [batched, single] = check_filter::<4>(case, bits, some_k(rng), options);
+        // By the third pass, many keys are absent.
+        for _ in 0..3 {
+            let counts = answers(case.keys, 99, |keys, counts| batched.count_many(keys, counts));
+            assert!(counts == case.singly(|key| single.count(key)));
+            let removed = answers(case.keys, true, |keys, removed| batched.remove_many(keys, removed));
+            assert!(removed == case.singly(|key| single.remove(key).is_ok()) && batched.equals(&single));
+        }
+    });
+}
+
+#[test]
+fn every_k() {
+    let keys = Vec::from_iter((0..300u64).map(|index| index * index % 257));
+    let singles = values(&keys).into_iter().map(Some).collect();
+    let case = Case { keys: &keys, singles, hash: HashFunction::Fast };
+    for options in every_kernel() {
+        for (k, bits) in (1..=MAX_K).flat_map(|k| SIZES.map(|bits| (k, bits))) {
+            check_filter::<1>(&case, bits, k, &options);
+            check_filter::<4>(&case, bits, k, &options);
+        }
+    }
+}
+
+#[test]
+fn growing() {
+    for_each_case(|case, _, options, rng| {
+        let (options, rate) = (Options { concurrent: false, ..*options }, [0.5, 0.01, 1e-7][rng.usize(..3)]);
+        let mut single = Growing::new(1, rate, &options).unwrap();
+        case.singles.iter().flatten().step_by(3).for_each(|key| single.set(key).unwrap());
+        let [mut batched, mut unanswered] = [(); 2].map(|()| single.try_clone().unwrap());
+        let found = answers(case.keys, true, |keys, found| batched.test_many(keys, found));
+        assert!(found == case.singly(|key| single.test(key)));
+        let found = answers(case.keys, true, |keys, found| batched.test_and_set_many(keys, found));
+        assert!(found == case.singly(|key| single.test_and_set(key).unwrap()));
+        unanswered.set_many(case.keys).unwrap();
+        assert!(saved(&batched) == saved(&single) && saved(&unanswered) == saved(&single));
+    });
+}
+
+#[test]
+fn hashed_tally() {
+    for_each_case(|case, bits, options, _| {
+        let [batched, single] = [(); 2].map(|()| Tally::hashed(bits / 2 + 1, options).unwrap());
+        batched.add_keys(case.keys).unwrap();
+        case.singly(|key| single.add_key(key).unwrap());
+        assert!(batched.equals(&single));
+        let counts = answers(case.keys, 99, |keys, counts| batched.get_keys(keys, counts));
+        assert!(counts == case.singly(|key| single.get_key(key).unwrap()));
+    });
+}
+
+#[test]
+fn indices_of_a_bitmap_and_a_tally() {
+    let mut rng = Rng::with_seed(2);
+    for options in every_kernel().map(|options| Options { threads: 3, ..options }) {
+        for (count, len) in COUNTS.into_iter().chain([THREADED]).flat_map(|n| [(n, 70), (n, SIZES[1] + 1)]) {
+            let mut indices = Vec::from_iter((0..count).map(|_| rng.u64(..len)));
+            let bitmaps = [(); 2].map(|()| Bitmap::new(len, &options).unwrap());
+            let tallies = [(); 2].map(|()| Tally::new(len, &options).unwrap());
+            bitmaps[0].set_many(&indices).and_then(|()| tallies[0].add_many(&indices)).unwrap();
+            for &index in &indices {
+                bitmaps[1].set(index).and_then(|_| tallies[1].add(index)).unwrap();
+            }
+            indices.extend([len - 1, len, u64::MAX]);
+            indices.iter_mut().step_by(2).for_each(|index| *index ^= 2);
+            assert_eq!(cause(tallies[0].add_many(&indices)), Some(Cause::OutOfRange));
+            assert!(bitmaps[0].equals(&bitmaps[1]) && tallies[0].equals(&tallies[1]));
+            let found = answers(&indices, true, |_, found| bitmaps[0].test_many(&indices, found));
+            assert!(found.into_iter().eq(indices.iter().map(|&index| bitmaps[1].test(index))));
+            let counts = answers(&indices, 9, |_, counts| tallies[0].get_many(&indices, counts));
+            let get = |&index| tallies[1].get(index).unwrap_or(Tally::NO_ANSWER);
+            assert!(counts.into_iter().eq(indices.iter().map(get)));
+        }
+    }
+}
+
+/// Threads stage the digests of a long batch in several parts, and may outnumber the blocks.
+#[test]
+fn threads_equal_one_thread_on_a_long_batch() {
+    let keys = Vec::from_iter(0..1_200_000u32);
+    for (threads, bits) in [(2, 1 << 24), (MAX_THREADS, 1 << 24), (7, 1024)] {
+        let [threaded, serial] = [threads, 0].map(|threads| {
+            let filter = Counting::with_bits(bits, 3, &Options { threads, ..defaults() }).unwrap();
+            filter.set_many(&keys).map(|()| filter).unwrap()
+        });
+        assert!(threaded.equals(&serial));
+    }
+}
+
+#[test]
+fn a_null_is_no_key_whatever_lies_in_its_place() {
+    let filter = Bloom::new(10, 1e-6, &defaults()).unwrap();
+    let hash = |key: u64| filter.hasher().hash(key.value()).unwrap();
+    let hashes = [KeyHash::default(), hash(1), hash(2), hash(3)];
+    let inner = Nullable::new(&hashes, &[0b1010], 0).unwrap();
+    filter.set_many(&inner).unwrap();
+    assert_eq!([1, 2, 3].map(|key| filter.test(key)), [true, false, true]);
+    assert_eq!(
+        cause(filter.set_many(&Nullable::new(&hashes, &[0b11], 0).unwrap())),
+        Some(Cause::HashMismatch)
+    );
+}
+
+#[test]
+fn malformed_batches_are_refused() {
+    for offsets in [[-1, 0, 1], [0, 2, 1], [0, 1, 4]] {
+        assert_eq!(cause(Strings::new(&offsets, b"abc")), Some(Cause::BadOffsets));
+    }
+    assert_eq!(cause(Records::new(b"abc", 2, 2)), Some(Cause::BufferTooSmall));
+    assert_eq!(cause(Records::new(b"abc", 1 << 63, 2)), Some(Cause::BufferTooSmall));
+    assert_eq!(cause(Nullable::new(&[1, 2], &[0], 7)), Some(Cause::BufferTooSmall));
+    let filter = Bloom::new(10, 0.01, &defaults()).unwrap();
+    assert_eq!(cause(filter.test_and_set_many(&[1, 2], &mut [false])), Some(Cause::SizeMismatch));
+    assert!(!filter.test(1));
+}

@@ -1,0 +1,121 @@
+//! The golden files pin the format, and a reader that knows only `docs/format.md` proves the page.
+
+use std::fs;
+use std::path::Path;
+
+use bitsift::*;
+
+use crate::reader::{self, Section};
+use crate::support::*;
+
+const WATERMARK: u64 = 0x0102_0304_0506_0708;
+const HASHES: [(&str, HashFunction, u64); 3] = [
+    ("fast", HashFunction::Fast, 0),
+    ("siphash", SIP, 0xfeed_5eed_0000_0001),
+    ("caller", HashFunction::Caller, 7),
+];
+static TEXT: [u8; 400] = {
+    let (mut text, mut at) = ([0; 400], 0);
+    while at < text.len() {
+        text[at] = (at * at * 31 + at * 7 + 200) as u8;
+        at += 1;
+    }
+    text
+};
+
+/// Integers of every size, and bytes of every length in turn.
+fn key(hash: HashFunction, index: u64) -> KeyValue<'static> {
+    let integer = (index.wrapping_sub(20)).rotate_left(index as u32);
+    match hash {
+        HashFunction::Caller => KeyValue::Hash(KeyHash::caller(integer)),
+        _ if index.is_multiple_of(2) => KeyValue::Integer(integer),
+        _ => KeyValue::Bytes(&TEXT[index as usize / 600 % 100..][..index as usize / 2 % 300]),
+    }
+}
+
+fn keys(hash: HashFunction, count: u64) -> Vec<KeyValue<'static>> {
+    Vec::from_iter((0..count).map(|index| key(hash, index)))
+}
+
+/// Checks that `structure` is the golden file, and that the file loads and maps as it.
+fn golden<T: Structure>(name: &str, structure: &T, options: &Options) -> Vec<Section> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.bitsift"));
+    structure.set_watermark(WATERMARK).unwrap();
+    if !path.exists() {
+        structure.save(&path).unwrap();
+        panic!("{name} was missing, and has been written: commit it");
+    }
+    let bytes = fs::read(&path).unwrap();
+    assert!(saved(structure) == bytes, "{name} differs: a new format needs a new version");
+    let opening = Options { level: options.level, ..defaults() };
+    for opened in [T::load(&path, &opening), T::map(&path, MapMode::Read, &opening)].map(Result::unwrap) {
+        assert!(opened.equals(structure) && opened.watermark() == WATERMARK, "{name}");
+    }
+    let sections = reader::read(&bytes);
+    assert_eq!(sections[0].watermark, WATERMARK);
+    sections
+}
+
+/// Checks that the page predicts every cell.
+fn assert_cells(sections: &[Section], structure: u8, keys: &[KeyValue]) {
+    let [section] = sections else { panic!("one section") };
+    assert!(section.structure == structure && section.cells == section.cells_after_adding(keys));
+}
+
+#[test]
+fn golden_bitmap_and_indexed_tally() {
+    let indices = Vec::from_iter((0..150u64).map(|index| index * index % 203));
+    let counts = |most: usize| {
+        Vec::from_iter(
+            (0..203).map(|cell| indices.iter().filter(|&&index| index == cell).count().min(most) as u8),
+        )
+    };
+    for options in every_kernel() {
+        let (bitmap, tally) = (Bitmap::new(203, &options).unwrap(), Tally::new(203, &options).unwrap());
+        bitmap.set_many(&indices).and_then(|()| tally.add_many(&indices)).unwrap();
+        assert_eq!(golden("bitmap", &bitmap, &options)[0].cells, counts(1));
+        assert_eq!(golden("tally", &tally, &options)[0].cells, counts(3));
+    }
+}
+
+#[test]
+fn golden_hashed_structures() {
+    for (options, (name, hash, seed)) in every_kernel().flat_map(|options| HASHES.map(|hash| (options, hash)))
+    {
+        let (options, keys) = (Options { hash, seed, ..options }, keys(hash, 600));
+        let tally = Tally::hashed(1001, &options).unwrap();
+        let bloom = Bloom::new(600, 0.01, &options).unwrap();
+        let counting = Counting::with_bits(8192, 11, &options).unwrap();
+        tally.add_keys(&keys).and(bloom.set_many(&keys)).and(counting.set_many(&keys)).unwrap();
+        assert_cells(&golden(&format!("tally-{name}"), &tally, &options), 2, &keys);
+        assert_cells(&golden(&format!("bloom-{name}"), &bloom, &options), 3, &keys);
+        assert_cells(&golden(&format!("counting-{name}"), &counting, &options), 4, &keys);
+    }
+}
+
+#[test]
+fn golden_growing_filters() {
+    for (options, (name, hash, seed)) in every_level().flat_map(|options| HASHES.map(|hash| (options, hash)))
+    {
+        let mut filter = Growing::new(1, 0.2, &Options { hash, seed, ..options }).unwrap();
+        filter.set_many(&keys(hash, 1000)).unwrap();
+        let stages = golden(&format!("growing-{name}"), &filter, &options);
+        assert_eq!(stages.len(), 3);
+        for key in keys(hash, 3000) {
+            assert_eq!(stages.iter().any(|stage| stage.may_hold(key)), filter.test(key));
+        }
+    }
+}
+
+#[test]
+fn the_page_predicts_every_k_with_any_seed() {
+    let keys = keys(HashFunction::Fast, 80);
+    for k in 1..=MAX_K {
+        let options = Options { seed: Rng::with_seed(k.into()).u64(..), ..defaults() };
+        let (bloom, counting) = (Bloom::with_bits(9999, k, &options), Counting::with_bits(9999, k, &options));
+        let (bloom, counting) = (bloom.unwrap(), counting.unwrap());
+        bloom.set_many(&keys).and(counting.set_many(&keys)).unwrap();
+        assert_cells(&reader::read(&saved(&bloom)), 3, &keys);
+        assert_cells(&reader::read(&saved(&counting)), 4, &keys);
+    }
+}

@@ -1,0 +1,83 @@
+//! Parquet's filter: its header, bad input, and batches. The Python tests compare its bytes with pyarrow's.
+
+use bitsift::keys::{Nullable, Records};
+use bitsift::{Cause, Parquet};
+
+use crate::support::*;
+
+const UNIONS: &[u8] = b"\x1c\x1c\0\0\x1c\x1c\0\0\x1c\x1c\0\0\0";
+
+fn bytes_of(filter: &Parquet) -> Vec<u8> {
+    let mut bytes = vec![0; filter.size()];
+    filter.to_bytes(&mut bytes).map(|()| bytes).unwrap()
+}
+
+#[test]
+fn the_header_round_trips_at_every_varint_length() {
+    let varints: [(usize, &[u8]); 4] =
+        [(32, &[0x40]), (96, &[0xc0, 1]), (8192, &[0x80, 0x80, 1]), (1 << 20, &[0x80, 0x80, 0x80, 1])];
+    for (size, varint) in varints {
+        let filter = Parquet::with_bytes(size - 1).unwrap();
+        filter.set(b"value").unwrap();
+        let (bytes, header) = (bytes_of(&filter), [&[0x15], varint, UNIONS].concat());
+        assert!(bytes.starts_with(&header) && bytes.len() == header.len() + size);
+        let read = Parquet::from_bytes(&[&bytes[..], b"the next column"].concat()).unwrap();
+        assert!(read.test(b"value") && !read.test(b"other") && bytes_of(&read) == bytes);
+    }
+}
+
+#[test]
+fn bad_headers_are_refused() {
+    let bytes = bytes_of(&Parquet::with_bytes(64).unwrap());
+    for len in 0..bytes.len() {
+        assert_eq!(cause(Parquet::from_bytes(&bytes[..len])), Some(Cause::Truncated));
+    }
+    for at in [0].into_iter().chain(3..3 + UNIONS.len()) {
+        let mut altered = bytes.clone();
+        altered[at] ^= 0x30;
+        assert_eq!(cause(Parquet::from_bytes(&altered)), Some(Cause::NotParquet));
+    }
+    let with_size = |varint: &[u8]| cause(Parquet::from_bytes(&[&[0x15], varint, UNIONS, &[0; 99]].concat()));
+    // Zero, negative, not whole blocks, 2^31, and a varint with no end.
+    for varint in [&[0][..], &[0x3f], &[0x42], &[0x80, 0x80, 0x80, 0x80, 0x10], &[0x80; 11]] {
+        assert_eq!(with_size(varint), Some(Cause::NotParquet));
+    }
+    assert_eq!(with_size(&[0xc0, 0xff, 0xff, 0xff, 0x0f]), Some(Cause::Truncated));
+}
+
+#[test]
+fn batches_equal_single_calls() {
+    let mut rng = Rng::with_seed(1);
+    for (size, count) in [(32, 0), (96, 33), (4096, 2500), (1 << 19, 31), (1 << 19, 2500)] {
+        let values = Vec::from_iter((0..count).map(|_| rng.u64(..3000).to_le_bytes()));
+        let records = Records::new(values.as_flattened(), 8, count).unwrap();
+        let [batched, single] = [(); 2].map(|()| Parquet::with_bytes(size).unwrap());
+        batched.set_many(&Nullable::new(&records, &[0x55; 400], 0).unwrap()).unwrap();
+        values.iter().step_by(2).for_each(|value| single.set(value).unwrap());
+        assert!(bytes_of(&batched) == bytes_of(&single));
+        let found = answers(&records, true, |values, found| batched.test_many(values, found));
+        assert!(found.into_iter().eq(values.iter().map(|value| single.test(value))));
+    }
+}
+
+#[test]
+fn a_zero_has_two_signs_and_a_nan_is_never_absent() {
+    let probes = [0.0, -0.0, f64::NAN, 1.0].map(f64::to_le_bytes);
+    for (stored, expected) in [(-0.0f64, [true, true, true, false]), (1.0, [false, false, true, true])] {
+        let filter = Parquet::with_bytes(1024).unwrap();
+        filter.set(&stored.to_le_bytes()).unwrap();
+        assert_eq!(probes.map(|probe| filter.test_float(&probe)), expected);
+        assert_eq!(answers(&probes, true, |values, found| filter.test_many_floats(values, found)), expected);
+    }
+}
+
+#[test]
+fn it_meets_the_rate_asked_for() {
+    let values = Vec::from_iter((0..300_000u32).map(u32::to_le_bytes));
+    for (count, rate) in [(1, 0.01), (24_000, 0.01), (15_000, 1e-3)] {
+        let (filter, (present, absent)) = (Parquet::new(count as u64, rate).unwrap(), values.split_at(count));
+        filter.set_many(&present).unwrap();
+        let hits = trues(&answers(&absent, true, |values, found| filter.test_many(values, found)));
+        assert_rate(hits, absent.len(), rate, "Parquet");
+    }
+}

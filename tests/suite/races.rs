@@ -1,0 +1,294 @@
+//! Threads and processes that race, fork and get killed.
+
+use std::sync::Barrier;
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+use std::{fs, thread};
+
+use bitsift::*;
+
+use crate::support::*;
+use crate::system::*;
+
+const RACERS: u64 = 3;
+
+/// What `work` returns on each of the threads that run it at once, each told its number.
+fn race<T: Send>(work: impl Fn(u64) -> T + Sync) -> Vec<T> {
+    let (start, work) = (&Barrier::new(RACERS as usize), &work);
+    thread::scope(|scope| {
+        let racers = (0..RACERS).map(|number| scope.spawn(move || (start.wait(), work(number)).1));
+        Vec::from_iter(racers).into_iter().map(|racer| racer.join().unwrap()).collect()
+    })
+}
+
+fn concurrent_kernels() -> impl Iterator<Item = Options<'static>> {
+    every_kernel().filter(|options| options.concurrent)
+}
+
+fn share_of(racer: u64, total: u64) -> Vec<u64> {
+    (racer..total).step_by(RACERS as usize).collect()
+}
+
+/// Each racer owns alternate bits of the same few words, and stays long enough to be interrupted.
+fn churn_bits(bitmap: &Bitmap, racer: u64) {
+    let own = share_of(racer, bitmap.len());
+    for _ in 0..3000 {
+        bitmap.set_many(&own).unwrap();
+        own.iter().for_each(|&bit| assert_eq!(bitmap.reset(bit), Ok(true)));
+        own.iter().for_each(|&bit| assert_eq!(bitmap.flip(bit), Ok(false)));
+    }
+}
+
+#[test]
+fn fault_races_threads_set_alternate_bits() {
+    for options in concurrent_kernels() {
+        let bitmap = Shared::new(Bitmap::new(100, &options).unwrap());
+        race(|racer| churn_bits(&bitmap, racer));
+        assert_eq!(bitmap.count(), 100);
+    }
+}
+
+#[test]
+fn fault_races_processes_set_alternate_bits() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("a");
+    sandbox.race(RACERS, |racer| churn_bits(&Bitmap::new(100, &in_file(&path)).unwrap(), racer));
+    assert!(!is_marked(&path) && Bitmap::load(&path, &defaults()).unwrap().count() == 100);
+}
+
+#[test]
+fn fault_races_ranges_that_share_words_lose_no_flip() {
+    for options in concurrent_kernels() {
+        let bitmap = Shared::new(Bitmap::new(1100, &options).unwrap());
+        race(|racer| (0..40_001).for_each(|_| bitmap.flip_range(racer..1100).unwrap()));
+        assert!((0..1100).all(|bit| bitmap.test(bit) == (bit != 1)));
+    }
+}
+
+#[test]
+fn fault_races_one_thread_wins_each_bit() {
+    const BITS: u64 = 500_000;
+    for options in concurrent_kernels() {
+        let bitmap = Shared::new(Bitmap::new(BITS, &options).unwrap());
+        let set = race(|_| Vec::from_iter((0..BITS).filter(|&bit| !bitmap.set(bit).unwrap())));
+        bitmap.reset_all().unwrap();
+        let claim = |from: u64| bitmap.claim(from).ok();
+        let claimed = race(|_| Vec::from_iter(std::iter::successors(claim(0), |&last| claim(last))));
+        for mut won in [set.concat(), claimed.concat()] {
+            won.sort();
+            assert!(won.into_iter().eq(0..BITS));
+        }
+    }
+}
+
+#[test]
+fn fault_races_some_thread_is_told_that_a_key_is_new() {
+    fn check<const BITS: u32>(k: u32, options: &Options) {
+        let keys = Vec::from_iter(0..60_000);
+        let filter = Shared::new(Filter::<BITS>::with_bits(u64::from(BITS) << 25, k, options).unwrap());
+        let found = race(|racer| match racer {
+            0 => answers(&keys, true, |keys, found| filter.test_and_set_many(keys, found)),
+            _ => keys.iter().map(|key| filter.test_and_set(key).unwrap()).collect(),
+        });
+        assert!((0..keys.len()).all(|key| found.iter().any(|found| !found[key]) && filter.test(key)));
+    }
+    for options in concurrent_kernels() {
+        check::<1>(8, &options);
+        check::<1>(20, &options);
+        check::<4>(8, &options);
+    }
+}
+
+#[test]
+fn fault_races_threads_fill_structures_as_one_would() {
+    fn check<T: Structure>(make: impl Fn() -> Result<T>, add: impl Fn(&T, &[u64]) -> Result<()> + Sync) {
+        let (shared, serial) = (Shared::new(make().unwrap()), make().unwrap());
+        race(|racer| share_of(racer, 600_000).chunks(100).for_each(|keys| add(&shared, keys).unwrap()));
+        add(&serial, &Vec::from_iter(0..600_000)).unwrap();
+        assert!(shared.equals(&serial));
+    }
+    for options in concurrent_kernels() {
+        check(|| Tally::new(600_000, &options), Tally::add_many);
+        check(|| Tally::hashed(600_000, &options), |tally, keys| tally.add_keys(&keys));
+        check(|| Bloom::new(600_000, 0.01, &options), |filter, keys| filter.set_many(&keys));
+    }
+}
+
+#[test]
+fn fault_races_counters_lose_no_set_or_removal() {
+    for options in concurrent_kernels() {
+        let filter = Shared::new(Counting::with_bits(512, 8, &options).unwrap());
+        race(|key| (0..100_000).for_each(|_| filter.set(key).and_then(|()| filter.remove(key)).unwrap()));
+        assert_eq!(filter.stats().fill, 0.0);
+    }
+}
+
+#[test]
+fn a_snapshot_beside_a_writer_holds_all_up_to_its_watermark() {
+    let filter = Shared::new(filter_of(0, &Options { concurrent: true, ..defaults() }));
+    let done = AtomicU64::new(0);
+    race(|racer| {
+        for key in (0..100_000).take_while(|_| racer == 0) {
+            filter.set(key).and(filter.set_watermark(key + 1)).unwrap();
+        }
+        done.fetch_or((racer == 0).into(), SeqCst);
+        while done.load(SeqCst) == 0 {
+            let copy = if racer == 1 {
+                filter.try_clone()
+            } else {
+                Bloom::load_buffer(&saved(&*filter), &defaults())
+            };
+            let copy = copy.unwrap();
+            assert!((0..copy.watermark()).rev().take(1000).all(|key| copy.test(key)));
+        }
+    });
+}
+
+#[test]
+fn fault_races_a_threaded_batch_after_fork() {
+    let (sandbox, filter) = (Sandbox::new(), filter_of(200_000, &Options { threads: 3, ..defaults() }));
+    let child = sandbox.fork(|| {
+        filter.set_many(&Vec::from_iter(200_000..400_000)).unwrap();
+        assert!(filter.equals(&filter_of(400_000, &defaults())));
+    });
+    child.succeeds();
+    assert!(filter.equals(&filter_of(200_000, &defaults())));
+}
+
+#[test]
+fn an_inherited_mapping_stays_a_writer_until_both_have_freed_it() {
+    let (sandbox, parent_left) = (Sandbox::new(), shared_counter());
+    let path = sandbox.path("a");
+    let mut writer = Some(filter_of(0, &in_file(&path)));
+    let child = sandbox.fork(|| {
+        wait_until(|| parent_left.load(SeqCst) == 1);
+        let writer = writer.take().unwrap();
+        writer.set(0).and(writer.set_watermark(1)).unwrap();
+    });
+    drop(writer);
+    let (marked, save) = (is_marked(&path), filter_of(9, &defaults()).save(&path));
+    parent_left.store(1, SeqCst);
+    child.succeeds();
+    assert!(marked && cause(save) == Some(Cause::Busy));
+    assert!(fs::read(&path).unwrap() == saved(&filter_of(1, &defaults())));
+}
+
+#[test]
+fn processes_that_race_to_create_open_and_close_share_one_file() {
+    for _ in 0..10 {
+        let sandbox = Sandbox::new();
+        let path = sandbox.path("a");
+        sandbox.race(4, |_| {
+            for _ in 0..3 {
+                Bitmap::new(99, &in_file(&path)).unwrap().claim(0).unwrap();
+                Bitmap::load(&path, &defaults()).unwrap();
+            }
+        });
+        assert_eq!(Bitmap::load(&path, &defaults()).unwrap().count(), 12);
+        assert!(!is_marked(&path) && sandbox.names() == ["a"]);
+    }
+}
+
+#[test]
+fn a_save_that_races_with_a_writer_never_takes_its_file_away() {
+    let (sandbox, empty) = (Sandbox::new(), Bitmap::new(99, &defaults()).unwrap());
+    let path = sandbox.path("a");
+    sandbox.race(3, |racer| {
+        for _ in 0..40 {
+            if racer > 0 {
+                assert!([None, Some(Cause::Busy)].contains(&cause(empty.save(&path))));
+                continue;
+            }
+            let writer = Bitmap::new(99, &in_file(&path)).unwrap();
+            writer.set(7).unwrap();
+            assert!(Bitmap::load(&path, &defaults()).unwrap().test(7));
+        }
+    });
+    assert_eq!(sandbox.names(), ["a"]);
+}
+
+/// Kills `work` at random moments. It counts its progress, which `check` is then given.
+fn kill_repeatedly(sandbox: &Sandbox, kills: u32, work: impl Fn(&AtomicU64), check: impl Fn(u64)) {
+    let (progress, mut rng) = (shared_counter(), Rng::with_seed(1));
+    for kill in 0..kills {
+        let before = progress.load(SeqCst);
+        let child = sandbox.fork(|| {
+            loop {
+                work(progress)
+            }
+        });
+        // However busy the machine is, some children must get to work.
+        wait_until(|| kill % 2 == 1 || progress.load(SeqCst) > before);
+        thread::sleep(Duration::from_micros(rng.u64(..4000)));
+        child.kill();
+        check(progress.load(SeqCst));
+    }
+}
+
+fn kill_savers(kills: u32) {
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("a");
+    let save_more = |saves: &AtomicU64| {
+        filter_of(saves.load(SeqCst) + 1, &defaults()).save(&path).unwrap();
+        saves.fetch_add(1, SeqCst);
+    };
+    kill_repeatedly(&sandbox, kills, save_more, |saves| {
+        let bytes = fs::read(&path).unwrap();
+        assert!([saves, saves + 1].iter().any(|&count| bytes == saved(&filter_of(count, &defaults()))));
+    });
+}
+
+fn kill_mapped_writers(kills: u32) {
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("a");
+    let open = || Bloom::new(u64::from(kills) * 2000, 1e-4, &in_file(&path)).unwrap();
+    let open_write_and_close = |keys: &AtomicU64| {
+        let filter = open();
+        for _ in 0..1000 {
+            filter.set(keys.load(SeqCst)).unwrap();
+            keys.fetch_add(1, SeqCst);
+        }
+        filter.set_watermark(keys.load(SeqCst)).unwrap();
+    };
+    kill_repeatedly(&sandbox, kills, open_write_and_close, |keys| {
+        let filter = Bloom::load(&path, &defaults()).unwrap();
+        assert!(filter.watermark() <= keys && (0..keys).rev().take(20_000).all(|key| filter.test(key)));
+    });
+    drop(open());
+    assert!(!is_marked(&path));
+}
+
+#[test]
+fn fault_files_killed_during_a_save() {
+    kill_savers(40);
+}
+
+#[test]
+fn a_killed_writer_loses_no_key() {
+    kill_mapped_writers(40);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_thousand_kills_each_lose_no_key() {
+    kill_savers(1000);
+    kill_mapped_writers(1000);
+}
+
+#[test]
+fn a_growing_filter_that_runs_out_of_memory_loses_nothing() {
+    let (mut filter, batch) =
+        (Growing::new(200_000, 0.01, &defaults()).unwrap(), Vec::from_iter(-500_000..0));
+    let sandbox = Sandbox::new();
+    let child = sandbox.fork(|| {
+        let refused =
+            with_limit(libc::RLIMIT_AS, 0, || (0..500_000).find(|key| filter.set(key).is_err())).unwrap();
+        let before = saved(&filter);
+        let results = with_limit(libc::RLIMIT_AS, 0, || [filter.set(refused), filter.set_many(&batch)]);
+        assert_eq!(results.map(cause), [Some(Cause::NoMemory); 2]);
+        assert!(saved(&filter) == before);
+        filter.set(refused).unwrap();
+        assert!((0..=refused).all(|key| filter.test(key)));
+    });
+    child.succeeds();
+}

@@ -1,0 +1,88 @@
+//! What the topics share.
+
+use std::path::Path;
+use std::ptr::NonNull;
+
+use bitsift::{Bloom, Cause, HashFunction, Keys, Level, Memory, Options, Result, Storage, Structure};
+pub use fastrand::Rng;
+
+pub const SIP: HashFunction = HashFunction::Sip(*b"sixteen byte key");
+
+pub fn defaults() -> Options<'static> {
+    Options::default()
+}
+
+pub fn every_level() -> impl Iterator<Item = Options<'static>> {
+    Level::available().map(|level| Options { level: Some(level), ..defaults() })
+}
+
+/// Plain and concurrent handles, on every level.
+pub fn every_kernel() -> impl Iterator<Item = Options<'static>> {
+    every_level().flat_map(|options| [options, Options { concurrent: true, ..options }])
+}
+
+/// Why a call failed, if it did.
+pub fn cause<T>(result: Result<T>) -> Option<Cause> {
+    result.err().map(|error| error.cause())
+}
+
+pub fn saved(structure: &impl Structure) -> Vec<u8> {
+    let mut bytes = vec![0xaa; structure.saved_size() as usize];
+    structure.save_buffer(&mut bytes).unwrap();
+    bytes
+}
+
+/// What a batch `call` answers for `keys`. Its array starts as `stale`, which it must overwrite.
+pub fn answers<A: Clone>(
+    keys: &dyn Keys,
+    stale: A,
+    call: impl FnOnce(&dyn Keys, &mut [A]) -> Result<()>,
+) -> Vec<A> {
+    let mut answers = vec![stale; keys.count()];
+    call(keys, &mut answers).unwrap();
+    answers
+}
+
+pub fn trues(answers: &[bool]) -> usize {
+    answers.iter().filter(|&&answer| answer).count()
+}
+
+/// Fails if `hits` of `trials` is more than chance allows at `rate`: a fair sample does so once in a million.
+#[track_caller]
+pub fn assert_rate(hits: usize, trials: usize, rate: f64, case: &str) {
+    let mean = rate * trials as f64;
+    assert!(hits as f64 <= mean + 5.0 * mean.sqrt() + 3.0, "{case}: {hits} hits, where {mean} were due");
+}
+
+/// Lends `words` to `work`, which must drop what it makes in them.
+#[expect(unsafe_code)]
+pub fn lend(words: &mut [u64], writable: bool, work: impl FnOnce(Memory)) {
+    let bytes = size_of_val(words);
+    // SAFETY: the words are borrowed until `work` returns.
+    work(unsafe { Memory::new(NonNull::from(words).cast(), bytes, writable) });
+}
+
+/// A Bloom filter for 50,000 keys that holds the integers below `count`, which is also its watermark.
+pub fn filter_of(count: u64, options: &Options) -> Bloom {
+    let filter = Bloom::new(50_000, 1e-6, options).unwrap();
+    filter.set_many(&Vec::from_iter(0..count)).and_then(|()| filter.set_watermark(count)).unwrap();
+    filter
+}
+
+pub fn in_file(path: &Path) -> Options<'_> {
+    Options { storage: Storage::File(path), ..defaults() }
+}
+
+/// Whether the file's header says that it is mapped for writing.
+pub fn is_marked(path: &Path) -> bool {
+    std::fs::read(path).unwrap()[15] == 1
+}
+
+/// `file` with `field` written at `offset` of its first header, whose checksum is then repaired.
+pub fn with_field(file: &[u8], offset: usize, field: &[u8]) -> Vec<u8> {
+    let mut file = file.to_vec();
+    file[offset..][..field.len()].copy_from_slice(field);
+    let checksum = crc32fast::hash(&file[..124]);
+    file[124..128].copy_from_slice(&checksum.to_le_bytes());
+    file
+}

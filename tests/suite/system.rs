@@ -1,0 +1,127 @@
+//! Folders, processes and limits, for the tests that need the real system.
+#![expect(unsafe_code)]
+
+use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fs, io, ptr};
+
+use tempfile::TempDir;
+
+/// An empty folder, and the right to fork. Only one exists at a time: a child would inherit the mappings of
+/// other tests, and count as one of their writers.
+pub struct Sandbox {
+    folder: TempDir,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        // Settled now, so that no other thread is halfway through it at a fork.
+        bitsift::Level::chosen();
+        Self { _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner), folder: TempDir::new().unwrap() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.folder).unwrap();
+        let mut names =
+            Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+        names.sort();
+        names
+    }
+
+    /// Runs `work` in a child process.
+    pub fn fork(&self, work: impl FnOnce()) -> Child {
+        // SAFETY: the child runs only `work`, and the C library keeps its allocator usable there.
+        let id = unsafe { libc::fork() };
+        assert!(id >= 0, "{}", io::Error::last_os_error());
+        if id == 0 {
+            // SAFETY: takes no pointers. It ends a child that hangs.
+            unsafe { libc::alarm(120) };
+            let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+            if let Some(message) = outcome.as_ref().err().and_then(|panic| panic.downcast_ref::<String>()) {
+                let _ = writeln!(io::stderr(), "in a child: {message}");
+            }
+            // SAFETY: ends the child without running the parent's destructors.
+            unsafe { libc::_exit(outcome.is_err().into()) }
+        }
+        Child(id)
+    }
+
+    /// Runs `work` in `count` children at once, each told its number, and waits for all to succeed.
+    pub fn race(&self, count: u64, work: impl Fn(u64)) {
+        let arrived = shared_counter();
+        let start = |number| {
+            self.fork(|| {
+                arrived.fetch_add(1, SeqCst);
+                wait_until(|| arrived.load(SeqCst) == count);
+                work(number);
+            })
+        };
+        Vec::from_iter((0..count).map(start)).into_iter().for_each(Child::succeeds);
+    }
+}
+
+pub use std::sync::atomic::Ordering::SeqCst;
+
+#[must_use]
+pub struct Child(libc::pid_t);
+
+impl Child {
+    fn wait(self) -> libc::c_int {
+        let mut status = 0;
+        // SAFETY: `status` is valid.
+        assert_eq!(unsafe { libc::waitpid(self.0, &mut status, 0) }, self.0);
+        status
+    }
+
+    pub fn succeeds(self) {
+        assert_eq!(self.wait(), 0, "the child failed");
+    }
+
+    pub fn kill(self) {
+        // SAFETY: takes no pointers, and the child has not been waited for, so the id is still its own.
+        unsafe { libc::kill(self.0, libc::SIGKILL) };
+        assert_eq!(libc::WTERMSIG(self.wait()), libc::SIGKILL, "the child ended by itself");
+    }
+}
+
+pub fn wait_until(done: impl Fn() -> bool) {
+    let start = std::time::Instant::now();
+    while !done() {
+        assert!(start.elapsed().as_secs() < 120, "the other side has failed");
+        std::thread::sleep(std::time::Duration::from_micros(20));
+    }
+}
+
+/// A counter that children share with their parent.
+pub fn shared_counter() -> &'static AtomicU64 {
+    let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+    // SAFETY: asks for a new page, wherever there is room.
+    let page = unsafe { libc::mmap(ptr::null_mut(), 8, access, sharing, -1, 0) };
+    assert_ne!(page, libc::MAP_FAILED);
+    // SAFETY: the page is zeroed and aligned, and is never unmapped.
+    unsafe { AtomicU64::from_ptr(page.cast()) }
+}
+
+/// Runs `work` under a limit on a resource of the whole process, so call it only in a child.
+pub fn with_limit<T>(resource: u32, limit: u64, work: impl FnOnce() -> T) -> T {
+    let mut old = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the structures are valid. With the signal ignored, a write past the limit just fails.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        assert_eq!(libc::getrlimit(resource as _, &mut old), 0);
+        assert_eq!(libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: limit, ..old }), 0);
+    }
+    let result = work();
+    // SAFETY: as above.
+    assert_eq!(unsafe { libc::setrlimit(resource as _, &old) }, 0);
+    result
+}
