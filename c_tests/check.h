@@ -25,6 +25,14 @@ static inline void check_status_at(bitsift_status got, bitsift_status wanted, co
 #define FAILS(cause, call) check_status_at(call, BITSIFT_ERROR_##cause, #call, __FILE__, __LINE__)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+// Whether `answers` start as the ones and zeros of `expected`.
+static inline bool answers_are(const bool *answers, const char *expected) {
+    for (size_t i = 0; expected[i]; i++) {
+        if (answers[i] != (expected[i] == '1')) return false;
+    }
+    return true;
+}
+
 static inline void write_file(const char *path, const void *data, size_t size) {
     FILE *file = fopen(path, "wb");
     CHECK(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);

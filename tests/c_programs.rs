@@ -89,8 +89,9 @@ fn build_and_run_all(sources: Vec<PathBuf>) -> BTreeSet<String> {
 }
 
 #[test]
-fn c_tests_pass() {
-    build_and_run_all(sources("c_tests", "c"));
+fn c_tests_pass_and_call_every_export() {
+    let called = build_and_run_all(sources("c_tests", "c"));
+    assert_eq!(Vec::from_iter(exports().difference(&called)), [""; 0], "no test calls these");
 }
 
 #[test]

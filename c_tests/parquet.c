@@ -1,0 +1,79 @@
+// Every call on Parquet's filter.
+#include <math.h>
+#include <string.h>
+
+#include "check.h"
+
+static void single_values_round_trip(void) {
+    bitsift_parquet *filter;
+    OK(bitsift_parquet_create(100, 0.01, &filter));
+    OK(bitsift_parquet_set(filter, "ada", 3));
+    OK(bitsift_parquet_set_i32(filter, -5));
+    OK(bitsift_parquet_set_i64(filter, 6));
+    OK(bitsift_parquet_set_f32(filter, -0.0f));
+    OK(bitsift_parquet_set_f64(filter, 2.5));
+    char bytes[1000] = {0};
+    size_t size = bitsift_parquet_size(filter);
+    FAILS(BUFFER_TOO_SMALL, bitsift_parquet_to_bytes(filter, bytes, size - 1));
+    OK(bitsift_parquet_to_bytes(filter, bytes + 1, size));
+    bitsift_parquet_free(filter);
+    FAILS(NOT_PARQUET, bitsift_parquet_from_bytes(bytes, sizeof bytes, &filter));
+    FAILS(TRUNCATED, bitsift_parquet_from_bytes(bytes + 1, size - 1, &filter));
+    OK(bitsift_parquet_from_bytes(bytes + 1, sizeof bytes - 1, &filter));
+    CHECK(bitsift_parquet_test(filter, "ada", 3) && !bitsift_parquet_test(filter, NULL, 0));
+    // Here the physical type is part of the value.
+    CHECK(bitsift_parquet_test_i32(filter, -5) && !bitsift_parquet_test_i64(filter, -5));
+    CHECK(bitsift_parquet_test_i64(filter, 6) && !bitsift_parquet_test_i32(filter, 6));
+    CHECK(bitsift_parquet_test_f64(filter, 2.5) && !bitsift_parquet_test_f32(filter, 2.5f));
+    CHECK(bitsift_parquet_test_f32(filter, 0.0f) && !bitsift_parquet_test_f64(filter, 0.0));
+    CHECK(bitsift_parquet_test_f64(filter, NAN) && bitsift_parquet_test(NULL, "", 0));
+    bitsift_parquet_free(filter);
+}
+
+static void batches_keep_the_physical_type(void) {
+    bitsift_parquet *filter;
+    OK(bitsift_parquet_create_with_bytes(1000, &filter));
+    const bitsift_batch batches[] = {
+        {.kind = BITSIFT_BATCH_I32, .count = 1, .data = (int32_t[]){-1, 2}},
+        {.kind = BITSIFT_BATCH_U64, .count = 1, .data = (int64_t[]){3, 4}},
+        {.kind = BITSIFT_BATCH_F32, .count = 1, .data = (float[]){5, 6}},
+        {.kind = BITSIFT_BATCH_F64, .count = 1, .data = (double[]){7, 8}},
+        {.kind = BITSIFT_BATCH_OFFSETS32, .count = 1, .data = "adagrace", .offsets = (int32_t[]){0, 3, 8}},
+    };
+    bool found[2];
+    for (size_t i = 0; i < COUNT(batches); i++) {
+        bitsift_batch batch = batches[i];
+        OK(bitsift_parquet_set_batch(filter, &batch));
+        batch.count = 2;
+        OK(bitsift_parquet_test_batch(filter, &batch, found));
+        CHECK(answers_are(found, "10"));
+    }
+    CHECK(bitsift_parquet_test_i32(filter, -1) && bitsift_parquet_test_i64(filter, 3));
+    CHECK(bitsift_parquet_test_f32(filter, 5) && bitsift_parquet_test_f64(filter, 7));
+    CHECK(bitsift_parquet_test(filter, "ada", 3));
+    const bitsift_batch hashes = {.kind = BITSIFT_BATCH_CALLER_HASHES, .count = 2, .data = (uint64_t[]){1, 2}};
+    FAILS(HASH_MISMATCH, bitsift_parquet_test_batch(filter, &hashes, found));
+    CHECK(answers_are(found, "11"));
+    FAILS(NULL, bitsift_parquet_set_batch(filter, NULL));
+    bitsift_parquet_free(filter);
+}
+
+static void fault_bad_parameters(void) {
+    bitsift_parquet *filter;
+    FAILS(ZERO_SIZE, bitsift_parquet_create(0, 0.01, &filter));
+    FAILS(BAD_RATE, bitsift_parquet_create(1, NAN, &filter));
+    FAILS(TOO_LARGE, bitsift_parquet_create(UINT64_MAX, 0.01, &filter));
+    FAILS(ZERO_SIZE, bitsift_parquet_create_with_bytes(0, &filter));
+    FAILS(TOO_LARGE, bitsift_parquet_create_with_bytes(SIZE_MAX, &filter));
+    FAILS(NULL, bitsift_parquet_from_bytes(NULL, 1, &filter));
+    FAILS(NULL, bitsift_parquet_set_i32(NULL, 1));
+    CHECK(filter == NULL && bitsift_parquet_size(NULL) == 0);
+    bitsift_parquet_free(NULL);
+}
+
+int main(void) {
+    single_values_round_trip();
+    batches_keep_the_physical_type();
+    fault_bad_parameters();
+    return 0;
+}
