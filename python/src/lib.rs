@@ -1,1 +1,41 @@
-//! The native part of the Python package.
+//! The native part of the Python package. `package/bitsift/_native.pyi` describes it.
+
+mod any;
+mod batch;
+mod bitmap;
+mod column;
+mod errors;
+mod ffi;
+mod filter;
+mod options;
+mod parquet;
+mod structure;
+mod tally;
+mod value;
+
+use pyo3::prelude::*;
+
+/// The GIL is part of every structure's lock: see [`ffi::Guarded`].
+#[pymodule(gil_used = true)]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<structure::Structure>()?;
+    module.add_class::<filter::Filter>()?;
+    module.add_class::<parquet::ParquetFilter>()?;
+    ffi::add_structure::<bitmap::Bitmap>(module)?;
+    ffi::add_structure::<tally::Tally>(module)?;
+    ffi::add_structure::<filter::BloomFilter>(module)?;
+    ffi::add_structure::<filter::CountingFilter>(module)?;
+    ffi::add_structure::<filter::GrowingFilter>(module)
+}
+
+/// Calls a function of one of the package's Python modules.
+macro_rules! call_python {
+    ($py:expr, $module:literal, $function:literal, $arguments:expr) => {{
+        static FUNCTION: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
+        FUNCTION
+            .import($py, concat!("bitsift.", $module), $function)
+            .and_then(|found| found.call1($arguments))
+    }};
+}
+pub(crate) use call_python;

@@ -1,0 +1,30 @@
+"""Bitmaps, two-bit tallies and Bloom filters."""
+
+from bitsift._native import (
+    Bitmap,
+    BloomFilter,
+    CountingFilter,
+    Filter,
+    GrowingFilter,
+    ParquetFilter,
+    Structure,
+    Tally,
+    __version__,
+)
+from bitsift._types import Estimate, FormatError, SaturatedError, Stats
+
+__all__ = [
+    "Bitmap",
+    "BloomFilter",
+    "CountingFilter",
+    "Estimate",
+    "Filter",
+    "FormatError",
+    "GrowingFilter",
+    "ParquetFilter",
+    "SaturatedError",
+    "Stats",
+    "Structure",
+    "Tally",
+    "__version__",
+]

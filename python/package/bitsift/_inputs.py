@@ -1,0 +1,113 @@
+"""Brings other libraries' values and columns into the few forms that the native module reads.
+
+None of those libraries is needed: a value of theirs can only arrive once its library is imported.
+"""
+
+import operator
+import sys
+from importlib.util import find_spec
+from typing import Any, Literal
+
+Form = Literal["arrow array", "arrow stream", "buffer", "array of objects", "iterable"]
+
+
+def _is(value: object, module: str, *classes: str) -> bool:
+    library = sys.modules.get(module)
+    return library is not None and any(isinstance(value, getattr(library, name)) for name in classes)
+
+
+def _is_installed(module: str) -> bool:
+    return sys.modules.get(module) is not None or find_spec(module) is not None
+
+
+def _is_null(key: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    if key is None or (pandas is not None and (key is pandas.NA or key is pandas.NaT)):
+        return True
+    return "numpy.ma" in sys.modules and key is sys.modules["numpy.ma"].masked
+
+
+def _integer(key: Any) -> int:
+    integer = operator.index(key)
+    if not -(2**63) <= integer < 2**64:
+        raise OverflowError("an integer key must fit in 64 bits: pass a larger one as bytes")
+    return integer
+
+
+def plain(key: Any) -> int | float | bytes | None:
+    """The built-in value that is the same key, or None for a null."""
+    if hasattr(type(key), "__index__"):
+        try:
+            return _integer(key)
+        except TypeError:
+            pass  # Arrays and nulls have the method too.
+    if isinstance(key, str):
+        return str.encode(key)
+    if isinstance(key, bytes | bytearray | memoryview):
+        return memoryview(key).tobytes()
+    if isinstance(key, float) or _is(key, "numpy", "float16", "float32"):
+        return float(key)
+    if _is(key, "numpy", "bool_"):
+        return int(key)
+    if _is(key, "pyarrow", "Scalar"):
+        return plain(key.as_py())
+    if _is_null(key):
+        return None
+    raise TypeError(f"{type(key).__name__!r} has no key: convert it to int, float, str or bytes")
+
+
+def _numpy_source(array: Any) -> tuple[Form, Any, Any]:
+    if array.ndim != 1:
+        raise TypeError("an array must have one dimension")
+    if array.dtype.kind in "OT":
+        return "array of objects", array, None
+    if array.dtype.kind not in "biufSU":
+        raise TypeError(f"dtype {array.dtype} has no key: convert it to integers or strings")
+    if _is(array, "numpy.ma", "MaskedArray"):
+        numpy = sys.modules["numpy"]
+        return "buffer", array.data, numpy.packbits(~numpy.ma.getmaskarray(array), bitorder="little")
+    return "buffer", array, None
+
+
+def _pandas_source(column: Any) -> tuple[Form, Any, Any]:
+    # Not through Arrow, which would copy objects, refuse mixed ones, and turn the key NaN into a null.
+    if _is(column.dtype, "numpy", "dtype"):
+        return _numpy_source(column.to_numpy())
+    series = sys.modules["pandas"].Series(column, copy=False)
+    if _is_installed("pyarrow"):
+        try:
+            return "arrow stream", series.__arrow_c_stream__(), None
+        except (AttributeError, TypeError, ValueError):
+            pass  # Old pandas, sparse columns and mixed categories have no Arrow form.
+    return "array of objects", series.to_numpy(dtype=object, na_value=None), None
+
+
+def source(keys: Any) -> tuple[Form, Any, Any]:
+    """The form of a batch, what to read it from, and for a masked array its validity bits."""
+    is_view_of_bytes = isinstance(keys, memoryview) and keys.format == "B"
+    if is_view_of_bytes or isinstance(keys, str | bytes | bytearray):
+        raise TypeError(f"a {type(keys).__name__} is one key, not a batch: put it in a list")
+    if _is(keys, "numpy", "ndarray"):
+        return _numpy_source(keys)
+    if _is(keys, "pandas", "Series", "Index") or _is(keys, "pandas.api.extensions", "ExtensionArray"):
+        return _pandas_source(keys)
+    # Polars exports these as their addresses.
+    if _is(keys, "polars", "Series") and keys.dtype == sys.modules["polars"].Object:
+        return "array of objects", keys, None
+    if hasattr(keys, "__arrow_c_array__"):
+        return "arrow array", keys.__arrow_c_array__(), None
+    if hasattr(keys, "__arrow_c_stream__"):
+        return "arrow stream", keys.__arrow_c_stream__(), None
+    try:
+        return "buffer", memoryview(keys), None
+    except TypeError:
+        return "iterable", keys, None
+
+
+def to_array(items: bytearray, code: Literal["?", "B", "L"]) -> Any:
+    """A NumPy array over `items`, or a list where NumPy is not installed."""
+    if not _is_installed("numpy"):
+        return memoryview(items).cast(code).tolist()
+    import numpy
+
+    return numpy.frombuffer(items, code)

@@ -1,0 +1,44 @@
+.PHONY: wheel test-python test-python-install lint-python bench-python
+
+PACKAGE := build/python
+PACKAGE_SOURCES := Cargo.toml Cargo.lock python/Cargo.toml python/pyproject.toml \
+	$(shell find src python/src python/package -type f -not -name '*.pyc')
+# A target folder of its own: here the core is built without the C ABI, and would overwrite libbitsift.so.
+PACKAGE_CARGO := CARGO_TARGET_DIR=$(abspath $(PACKAGE))/target PYO3_PYTHON=$(abspath $(VENV))/bin/python
+PYTEST := $(VENV)/bin/pytest --quiet -p no:cacheprovider
+PIP_WHEEL := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --force-reinstall --upgrade
+
+wheel: $(PACKAGE)/release/wheel
+
+# The wheel for a Cargo profile.
+.PRECIOUS: $(PACKAGE)/%/wheel
+$(PACKAGE)/%/wheel: $(PACKAGE_SOURCES) | $(VENV)/has/maturin
+	rm -rf $(@D)
+	$(PACKAGE_CARGO) $(VENV)/bin/maturin build --quiet --manifest-path python/Cargo.toml --profile $* \
+		--interpreter $(VENV)/bin/python --out $(@D)
+	touch $@
+
+$(VENV)/has/bitsift: $(PACKAGE)/dev/wheel
+	$(PIP_WHEEL) $(<D)/*.whl
+	touch $@
+
+test: test-python
+test-python: $(addprefix $(VENV)/has/,bitsift pytest numpy pyarrow pandas polars)
+	$(PYTEST) python/tests --ignore python/tests/test_install.py
+
+# Builds the package twice more, from the last commit.
+test-python-install: $(addprefix $(VENV)/has/,bitsift pytest maturin)
+	$(PYTEST) python/tests/test_install.py
+
+lint: lint-python
+lint-python: $(addprefix $(VENV)/has/,bitsift mypy numpy)
+	cargo fmt --check --package bitsift-python
+	$(PACKAGE_CARGO) cargo clippy --package bitsift-python --no-deps -- -D warnings
+	$(VENV)/bin/mypy --strict --cache-dir $(PACKAGE)/mypy python/package
+	cd $(PACKAGE) && $(abspath $(VENV))/bin/stubtest --allowlist $(abspath python/tests/not_in_stubs.txt) bitsift
+
+$(PACKAGE)/release/bitsift: $(PACKAGE)/release/wheel
+	$(PIP_WHEEL) --target $(@D) $(@D)/*.whl
+
+bench-python: $(PACKAGE)/release/bitsift $(addprefix $(VENV)/has/,numpy pyarrow polars abloom rbloom bitarray) | $(WORDS)
+	PYTHONPATH=$(<D) $(VENV)/bin/python python/bench.py $(WORDS) build/bench/python.tsv '$(ONLY)'

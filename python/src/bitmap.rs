@@ -1,0 +1,324 @@
+//! The bitmap, as a set of integers.
+
+use std::ops::Range;
+
+use bitsift::{BitOrder, Bitmap as Core};
+use pyo3::exceptions::{PyKeyError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pyclass::CompareOp;
+use pyo3::types::PyBytes;
+
+use crate::any::{Any, Kind};
+use crate::batch;
+use crate::errors::{Failure, Result, filled};
+use crate::ffi::{Buffer, Pace, Single};
+use crate::options::{Keywords, Size, create};
+use crate::structure::{Holds, Object, Structure};
+
+/// An exact set of the integers below `bits`.
+#[pyclass(frozen, extends = Structure, module = "bitsift")]
+pub struct Bitmap;
+
+type This<'py> = Bound<'py, Bitmap>;
+
+impl<'py> Holds<'py, Core> for This<'py> {
+    fn base(&self) -> &Bound<'py, Structure> {
+        self.as_super()
+    }
+}
+
+fn change(this: &This, index: Single, change: fn(&Core, u64) -> bitsift::Result<bool>) -> Result<bool> {
+    let index = index.value().index()?;
+    this.write(Pace::Brief, |bitmap| Ok(change(bitmap, index)?))
+}
+
+fn search(this: &This, from: u64, search: fn(&Core, u64) -> Option<u64>) -> Result<Option<u64>> {
+    this.read(Pace::Brief, |bitmap| Ok(search(bitmap, from)))
+}
+
+fn range(bitmap: &Core, start: Option<Size>, stop: Option<Size>) -> Range<u64> {
+    start.map_or(0, |start| start.0)..stop.map_or(bitmap.len(), |stop| stop.0)
+}
+
+fn bit_order(name: &str) -> PyResult<BitOrder> {
+    match name {
+        "little" => Ok(BitOrder::LsbFirst),
+        "big" => Ok(BitOrder::MsbFirst),
+        _ => Err(PyValueError::new_err("bitorder must be 'little' or 'big'")),
+    }
+}
+
+fn decode(bitmap: &Core, from: u64, most: usize) -> Result<Vec<u64>> {
+    let mut indices = filled(most)?;
+    let count = bitmap.decode(from, &mut indices);
+    indices.truncate(count);
+    Ok(indices)
+}
+
+#[pymethods]
+impl Bitmap {
+    #[new]
+    #[pyo3(signature = (bits, **options))]
+    fn new(py: Python, bits: Size, options: Option<&Keywords>) -> Result<PyClassInitializer<Self>> {
+        Ok(PyClassInitializer::from(create(py, options, |options| Core::new(bits.0, options))?)
+            .add_subclass(Self))
+    }
+
+    /// A copy of bare bits: "little" is Arrow's order within a byte, "big" that of Redis and NumPy's packbits.
+    #[staticmethod]
+    #[pyo3(signature = (data, bits = None, *, bitorder = "little"))]
+    fn from_packed<'py>(
+        py: Python<'py>,
+        data: Buffer,
+        bits: Option<Size>,
+        bitorder: &str,
+    ) -> Result<Object<'py>> {
+        let (bytes, order) = (data.bytes()?, bit_order(bitorder)?);
+        let bitmap = create(py, None, |options| {
+            let bitmap = Core::new(bits.map_or(8 * bytes.len() as u64, |bits| bits.0), options)?;
+            bitmap.import(bytes, order).map(|()| bitmap)
+        });
+        bitmap?.into_object(py)
+    }
+
+    /// The bare bits, with the last byte padded with zeros.
+    #[pyo3(signature = (*, bitorder = "little"))]
+    fn to_packed<'py>(this: &Bound<'py, Self>, bitorder: &str) -> Result<Bound<'py, PyBytes>> {
+        let (order, bits) = (bit_order(bitorder)?, this.read(Pace::Brief, |bitmap| Ok(bitmap.len()))?);
+        let export = |bytes: &mut [u8]| Ok(this.read(Pace::Long, |bitmap| Ok(bitmap.export(bytes, order)?))?);
+        Ok(PyBytes::new_with(this.py(), bits.div_ceil(8) as usize, export)?)
+    }
+
+    /// Changes `bits`, and gives any new ones `value`. Not for a mapping.
+    #[pyo3(signature = (bits, value = false))]
+    fn resize(this: &Bound<Self>, bits: Size, value: bool) -> Result<()> {
+        this.base().get().guarded.exclusive(this.py(), Pace::Long, |any| match any {
+            Any::Bitmap(bitmap) => Ok(bitmap.resize(bits.0, value)?),
+            _ => Err(Failure::closed()),
+        })
+    }
+
+    /// Sets a bit, and returns whether it was set. Of threads or processes that race, exactly one gets False.
+    #[pyo3(signature = (index, /))]
+    fn test_and_add(this: &Bound<Self>, index: Single) -> Result<bool> {
+        change(this, index, Core::set)
+    }
+
+    /// Clears a bit if it is in range, and returns whether it was set.
+    #[pyo3(signature = (index, /))]
+    fn discard(this: &Bound<Self>, index: Single) -> Result<bool> {
+        change(this, index, |bitmap, index| Ok(index < bitmap.len() && bitmap.reset(index)?))
+    }
+
+    /// Clears a bit, or raises KeyError if it is not set.
+    #[pyo3(signature = (index, /))]
+    fn remove(this: &Bound<Self>, index: &Object) -> Result<()> {
+        let removed = Self::discard(this, index.extract()?)?;
+        if removed { Ok(()) } else { Err(PyKeyError::new_err(index.clone().unbind()).into()) }
+    }
+
+    /// Flips a bit, and returns whether it was set.
+    #[pyo3(signature = (index, /))]
+    fn flip(this: &Bound<Self>, index: Single) -> Result<bool> {
+        change(this, index, Core::flip)
+    }
+
+    /// Sets the first clear bit from `start` on, and returns its index. No two callers get the same one.
+    #[pyo3(signature = (start = Size(0)), text_signature = "($self, start=0)")]
+    fn claim(this: &Bound<Self>, start: Size) -> Result<u64> {
+        this.write(Pace::Brief, |bitmap| Ok(bitmap.claim(start.0)?))
+    }
+
+    /// Gives `value` to the bits from `start` up to `stop`.
+    #[pyo3(signature = (start = None, stop = None, *, value = true))]
+    fn fill(this: &Bound<Self>, start: Option<Size>, stop: Option<Size>, value: bool) -> Result<()> {
+        this.write(Pace::Long, |bitmap| Ok(bitmap.fill(range(bitmap, start, stop), value)?))
+    }
+
+    /// Flips the bits from `start` up to `stop`.
+    #[pyo3(signature = (start = None, stop = None))]
+    fn flip_range(this: &Bound<Self>, start: Option<Size>, stop: Option<Size>) -> Result<()> {
+        this.write(Pace::Long, |bitmap| Ok(bitmap.flip_range(range(bitmap, start, stop))?))
+    }
+
+    /// How many bits from `start` up to `stop` are set.
+    #[pyo3(signature = (start = None, stop = None))]
+    fn count(this: &Bound<Self>, start: Option<Size>, stop: Option<Size>) -> Result<u64> {
+        this.read(Pace::Long, |bitmap| Ok(bitmap.count_range(range(bitmap, start, stop))))
+    }
+
+    /// The first set bit at or after `start`, or None.
+    fn next_set(this: &Bound<Self>, start: Size) -> Result<Option<u64>> {
+        search(this, start.0, Core::next_set)
+    }
+
+    /// The first clear bit at or after `start`, or None.
+    fn next_clear(this: &Bound<Self>, start: Size) -> Result<Option<u64>> {
+        search(this, start.0, Core::next_clear)
+    }
+
+    /// The last set bit at or before `start`, or None.
+    fn prev_set(this: &Bound<Self>, start: Size) -> Result<Option<u64>> {
+        search(this, start.0, Core::prev_set)
+    }
+
+    /// The last clear bit at or before `start`, or None.
+    fn prev_clear(this: &Bound<Self>, start: Size) -> Result<Option<u64>> {
+        search(this, start.0, Core::prev_clear)
+    }
+
+    /// Where the first run of `length` clear bits starts, at or after `start`, or None.
+    fn next_clear_run(this: &Bound<Self>, start: Size, length: Size) -> Result<Option<u64>> {
+        this.read(Pace::Brief, |bitmap| Ok(bitmap.next_clear_run(start.0, length.0)))
+    }
+
+    /// The set bit that has `rank` set bits before it, or None.
+    fn select(this: &Bound<Self>, rank: Size) -> Result<Option<u64>> {
+        search(this, rank.0, Core::select)
+    }
+
+    /// All the set bits, in order, as a NumPy array.
+    fn indices<'py>(this: &Bound<'py, Self>) -> Result<Object<'py>> {
+        let indices = this.read(Pace::Long, |bitmap| {
+            let mut indices = decode(bitmap, 0, bitmap.count() as usize)?;
+            // Other writers may have set more since the count.
+            while let Some(next) = bitmap.next_set(indices.last().map_or(0, |last| last + 1)) {
+                indices.push(next);
+            }
+            Ok(indices)
+        })?;
+        Ok(batch::to_array(this.py(), &indices)?)
+    }
+
+    /// `len(self & other)`, without building it.
+    fn intersection_count<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<u64> {
+        this.compare(other, Core::and_count)
+    }
+
+    /// `len(self | other)`, without building it.
+    fn union_count<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<u64> {
+        this.compare(other, Core::or_count)
+    }
+
+    /// `len(self - other)`, without building it.
+    fn difference_count<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<u64> {
+        this.compare(other, Core::and_not_count)
+    }
+
+    /// `len(self ^ other)`, without building it.
+    fn symmetric_difference_count<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<u64> {
+        this.compare(other, Core::xor_count)
+    }
+
+    /// Whether no bit is set in both.
+    fn isdisjoint<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<bool> {
+        Ok(!this.compare(other, Core::intersects)?)
+    }
+
+    fn __richcmp__<'py>(this: &Bound<'py, Self>, other: &This<'py>, operator: CompareOp) -> Result<bool> {
+        let equal = || this.base().get().__eq__(this.py(), other.base().get());
+        Ok(match operator {
+            CompareOp::Eq => equal()?,
+            CompareOp::Ne => !equal()?,
+            CompareOp::Le => this.compare(other, Core::is_subset)?,
+            CompareOp::Ge => other.compare(this, Core::is_subset)?,
+            CompareOp::Lt => this.compare(other, Core::is_subset)? && !equal()?,
+            CompareOp::Gt => other.compare(this, Core::is_subset)? && !equal()?,
+        })
+    }
+
+    fn __len__(this: &Bound<Self>) -> Result<usize> {
+        Ok(Self::count(this, None, None)? as usize)
+    }
+
+    fn __bool__(this: &Bound<Self>) -> Result<bool> {
+        Ok(search(this, 0, Core::next_set)?.is_some())
+    }
+
+    fn __iter__(this: Bound<Self>) -> BitmapIterator {
+        BitmapIterator { bitmap: this.unbind(), ready: Vec::new().into_iter(), from: 0 }
+    }
+
+    fn __repr__(this: &Bound<Self>) -> Result<String> {
+        Structure::repr(this.base(), |any| {
+            Core::of(any).map(|bitmap| format!("bits={} set={}", bitmap.len(), bitmap.count()))
+        })
+    }
+
+    fn __ior__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<()> {
+        this.combine(other, Core::or)
+    }
+
+    fn __iand__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<()> {
+        this.combine(other, Core::and)
+    }
+
+    fn __ixor__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<()> {
+        this.combine(other, Core::xor)
+    }
+
+    fn __isub__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<()> {
+        this.combine(other, Core::and_not)
+    }
+
+    fn __ilshift__(this: &Bound<Self>, distance: Size) -> Result<()> {
+        this.write(Pace::Long, |bitmap| Ok(bitmap.shift_left(distance.0)?))
+    }
+
+    fn __irshift__(this: &Bound<Self>, distance: Size) -> Result<()> {
+        this.write(Pace::Long, |bitmap| Ok(bitmap.shift_right(distance.0)?))
+    }
+
+    fn __or__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<This<'py>> {
+        this.changed(|copy| Self::__ior__(copy, other))
+    }
+
+    fn __and__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<This<'py>> {
+        this.changed(|copy| Self::__iand__(copy, other))
+    }
+
+    fn __xor__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<This<'py>> {
+        this.changed(|copy| Self::__ixor__(copy, other))
+    }
+
+    fn __sub__<'py>(this: &Bound<'py, Self>, other: &This<'py>) -> Result<This<'py>> {
+        this.changed(|copy| Self::__isub__(copy, other))
+    }
+
+    fn __lshift__<'py>(this: &Bound<'py, Self>, distance: Size) -> Result<This<'py>> {
+        this.changed(|copy| Self::__ilshift__(copy, distance))
+    }
+
+    fn __rshift__<'py>(this: &Bound<'py, Self>, distance: Size) -> Result<This<'py>> {
+        this.changed(|copy| Self::__irshift__(copy, distance))
+    }
+
+    fn __invert__<'py>(this: &Bound<'py, Self>) -> Result<This<'py>> {
+        this.changed(|copy| Self::flip_range(copy, None, None))
+    }
+}
+
+/// The set bits in order. It reads ahead, so it may miss changes that are made meanwhile.
+#[pyclass(module = "bitsift")]
+pub struct BitmapIterator {
+    bitmap: Py<Bitmap>,
+    ready: std::vec::IntoIter<u64>,
+    from: u64,
+}
+
+#[pymethods]
+impl BitmapIterator {
+    fn __iter__(this: Bound<Self>) -> Bound<Self> {
+        this
+    }
+
+    fn __next__(&mut self, py: Python) -> Result<Option<u64>> {
+        if self.ready.len() == 0 {
+            let from = self.from;
+            let indices = self.bitmap.bind(py).read(Pace::Brief, |bitmap| decode(bitmap, from, 256))?;
+            self.from = indices.last().map_or(u64::MAX, |last| last + 1);
+            self.ready = indices.into_iter();
+        }
+        Ok(self.ready.next())
+    }
+}

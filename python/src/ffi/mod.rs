@@ -1,0 +1,13 @@
+//! All the unsafe code: the lock, the CPython calls of the hot paths, and memory that others own.
+#![allow(unsafe_code)]
+
+pub mod arrow;
+mod buffer;
+mod guarded;
+mod objects;
+mod slots;
+
+pub use buffer::Buffer;
+pub use guarded::{Guarded, Pace, Writer};
+pub use objects::{Objects, Single};
+pub use slots::add_structure;

@@ -1,0 +1,146 @@
+//! The values of Python objects, borrowed from them.
+
+use std::slice;
+
+use pyo3::exceptions::{PySystemError, PyTypeError};
+use pyo3::ffi::{self, PyObject};
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::call_python;
+use crate::value::Value;
+
+/// The value of a `str`, `int`, `bytes` or `float` that is a key. Runs no Python code, and raises nothing.
+///
+/// # Safety
+/// The caller holds the GIL, and keeps `object` alive for `'a`. These types never change their bytes.
+#[inline(always)]
+pub(super) unsafe fn read_plain<'a>(object: *mut PyObject) -> Option<Value<'a>> {
+    // SAFETY: each call gets the type that it asks for.
+    unsafe {
+        let failed = || {
+            ffi::PyErr_Clear();
+            None
+        };
+        if ffi::PyUnicode_CheckExact(object) != 0 {
+            let mut len = 0;
+            let text = ffi::PyUnicode_AsUTF8AndSize(object, &mut len);
+            if text.is_null() {
+                failed()
+            } else {
+                Some(Value::Bytes(slice::from_raw_parts(text.cast(), len as usize)))
+            }
+        } else if ffi::PyLong_CheckExact(object) != 0 {
+            let mut overflow = 0;
+            match ffi::PyLong_AsLongLongAndOverflow(object, &mut overflow) {
+                signed if overflow == 0 => Some(Value::Signed(signed)),
+                _ => match ffi::PyLong_AsUnsignedLongLong(object) {
+                    u64::MAX if !ffi::PyErr_Occurred().is_null() => failed(),
+                    unsigned => Some(Value::Unsigned(unsigned)),
+                },
+            }
+        } else if ffi::PyBytes_CheckExact(object) != 0 {
+            let (mut bytes, mut len) = (std::ptr::null_mut(), 0);
+            ffi::PyBytes_AsStringAndSize(object, &mut bytes, &mut len);
+            Some(Value::Bytes(slice::from_raw_parts(bytes.cast(), len as usize)))
+        } else if ffi::PyFloat_CheckExact(object) != 0 {
+            Some(Value::Float(ffi::PyFloat_AsDouble(object)))
+        } else {
+            None
+        }
+    }
+}
+
+/// The value of any object, and the object that it borrows from.
+#[inline(always)]
+fn read(object: Bound<PyAny>) -> PyResult<(Bound<PyAny>, Value<'static>)> {
+    // SAFETY: the callers keep the value no longer than the object.
+    match unsafe { read_plain(object.as_ptr()) } {
+        Some(value) => Ok((object, value)),
+        None => read_other(object),
+    }
+}
+
+#[inline(never)]
+fn read_other(object: Bound<PyAny>) -> PyResult<(Bound<PyAny>, Value<'static>)> {
+    let plain =
+        if object.is_none() { object } else { call_python!(object.py(), "_inputs", "plain", (object,))? };
+    // SAFETY: as in `read`.
+    let value = if plain.is_none() { Some(Value::Null) } else { unsafe { read_plain(plain.as_ptr()) } };
+    Ok((plain, value.ok_or_else(|| PySystemError::new_err("a key was converted to no key"))?))
+}
+
+/// An argument that is one key or index. A null is refused: skipping it would be a silent miss.
+pub struct Single<'py> {
+    _owner: Bound<'py, PyAny>,
+    value: Value<'static>,
+}
+
+impl Single<'_> {
+    #[inline(always)]
+    pub fn value(&self) -> Value<'_> {
+        self.value
+    }
+}
+
+impl<'py> FromPyObject<'_, 'py> for Single<'py> {
+    type Error = PyErr;
+
+    #[inline(always)]
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match read(object.to_owned())? {
+            (_, Value::Null) => Err(PyTypeError::new_err("a null is not a key")),
+            (_owner, value) => Ok(Self { _owner, value }),
+        }
+    }
+}
+
+/// Values, and the objects that keep them alive even while other threads run.
+#[derive(Default)]
+pub struct Objects<'py> {
+    owners: Vec<Bound<'py, PyAny>>,
+    values: Vec<Value<'static>>,
+    has_nulls: bool,
+}
+
+impl<'py> Objects<'py> {
+    pub fn values(&self) -> &[Value<'_>] {
+        &self.values
+    }
+
+    pub fn has_nulls(&self) -> bool {
+        self.has_nulls
+    }
+
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.owners.clear();
+        self.has_nulls = false;
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, object: Bound<'py, PyAny>) -> PyResult<()> {
+        let (owner, value) = read(object)?;
+        self.has_nulls |= matches!(value, Value::Null);
+        self.owners.push(owner);
+        self.values.push(value);
+        Ok(())
+    }
+
+    /// Pushes up to `count` items of `list`. Slicing it owns them all at once, and overlaps their cache misses.
+    pub fn extend(&mut self, list: &Bound<'py, PyList>, first: usize, count: usize) -> PyResult<()> {
+        let part = list.get_slice(first, first + count);
+        self.owners.push(part.clone().into_any());
+        for index in 0..part.len() {
+            // SAFETY: nobody else has `part`, so the index stays in range and the item alive.
+            unsafe {
+                let item = ffi::PyList_GetItem(part.as_ptr(), index as isize);
+                match read_plain(item) {
+                    Some(value) => self.values.push(value),
+                    None => self.push(Bound::from_borrowed_ptr(list.py(), item))?,
+                }
+            }
+        }
+        Ok(())
+    }
+}

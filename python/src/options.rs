@@ -1,0 +1,118 @@
+//! The keyword arguments of whatever makes or opens a structure.
+
+use std::path::PathBuf;
+
+use bitsift::{HashFunction, Options, Storage};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::any::{Any, Kind};
+use crate::errors::{Failure, Result};
+use crate::ffi::Buffer;
+use crate::structure::Structure;
+
+pub type Keywords<'py> = Bound<'py, PyDict>;
+
+/// A `str`, `bytes` or `os.PathLike`.
+pub struct FilePath(pub PathBuf);
+
+impl FromPyObject<'_, '_> for FilePath {
+    type Error = PyErr;
+
+    fn extract(path: Borrowed<PyAny>) -> PyResult<Self> {
+        path.py().import("os")?.call_method1("fsdecode", (path,))?.extract().map(Self)
+    }
+}
+
+/// [`Options`], owned so that they can leave the GIL behind.
+#[derive(Default)]
+pub struct Settings {
+    seed: u64,
+    hash: HashFunction,
+    concurrent: bool,
+    threads: u32,
+    path: Option<FilePath>,
+    recover: bool,
+    skip_checksum: bool,
+}
+
+impl Settings {
+    pub fn new(keywords: Option<&Keywords>) -> PyResult<Self> {
+        let mut settings = Self::default();
+        for (name, value) in keywords.into_iter().flatten() {
+            match name.extract()? {
+                "seed" => settings.seed = value.extract()?,
+                "siphash_key" => {
+                    settings.hash = value.extract::<Option<Buffer>>()?.map_or(Ok(HashFunction::Fast), sip)?
+                }
+                "concurrent" => settings.concurrent = value.is_truthy()?,
+                "threads" => settings.threads = value.extract()?,
+                "path" => settings.path = value.extract()?,
+                "recover" => settings.recover = value.is_truthy()?,
+                "skip_checksum" => settings.skip_checksum = value.is_truthy()?,
+                other => return Err(PyTypeError::new_err(format!("unexpected keyword argument '{other}'"))),
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Runs `make` without the GIL. `mapped` is whether it maps a file even without the option `path`.
+    pub fn open(
+        &self,
+        py: Python,
+        mapped: bool,
+        make: impl FnOnce(&Options) -> bitsift::Result<Any> + Send,
+    ) -> Result<Structure> {
+        let Self { seed, hash, concurrent, threads, ref path, recover, skip_checksum } = *self;
+        let any = py.detach(|| {
+            let storage = path.as_ref().map_or(Storage::Heap, |path| Storage::File(&path.0));
+            make(&Options {
+                seed,
+                hash,
+                concurrent,
+                threads,
+                storage,
+                recover,
+                skip_checksum,
+                ..Options::default()
+            })
+        });
+        let any = any.map_err(|error| match path {
+            Some(path) => Failure::from(error).at(&path.0),
+            None => error.into(),
+        })?;
+        Ok(Structure::new(any, concurrent, mapped || path.is_some()))
+    }
+}
+
+fn sip(key: Buffer) -> PyResult<HashFunction> {
+    key.bytes()?
+        .try_into()
+        .map(HashFunction::Sip)
+        .map_err(|_| PyValueError::new_err("siphash_key must be 16 bytes"))
+}
+
+/// A new structure, from a constructor of the core.
+pub fn create<K: Kind>(
+    py: Python,
+    keywords: Option<&Keywords>,
+    make: impl FnOnce(&Options) -> bitsift::Result<K> + Send,
+) -> Result<Structure> {
+    Settings::new(keywords)?.open(py, false, |options| make(options).map(K::into_any))
+}
+
+/// A size or count. A negative one is a `ValueError`, as it is elsewhere in Python.
+#[derive(Clone, Copy)]
+pub struct Size(pub u64);
+
+impl FromPyObject<'_, '_> for Size {
+    type Error = PyErr;
+
+    fn extract(size: Borrowed<PyAny>) -> PyResult<Self> {
+        size.extract().map(Self).map_err(|error| match size.extract::<i64>() {
+            Ok(negative) => PyValueError::new_err(format!("a size or position cannot be {negative}")),
+            Err(_) => error,
+        })
+    }
+}

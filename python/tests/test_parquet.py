@@ -1,0 +1,119 @@
+"""The Parquet filter, against those that pyarrow writes."""
+
+import copy
+import io
+import math
+import pickle
+import struct
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from bitsift import FormatError, ParquetFilter
+
+RANDOM = np.random.default_rng(1)
+COUNT = 3000
+
+
+def integers(name):
+    limits = np.iinfo(name)
+    values = RANDOM.integers(limits.min, limits.max, COUNT, name)
+    return pa.array([limits.min, limits.max, None, *values.tolist()], name)
+
+
+COLUMNS = [
+    *(("INT32", integers(name)) for name in ["int8", "uint8", "int16", "uint16", "int32", "uint32"]),
+    *(("INT64", integers(name)) for name in ("int64", "uint64")),
+    *(
+        (physical, pa.array([-0.0, None, math.inf, math.nan, *RANDOM.normal(size=COUNT)], name))
+        for physical, name in (("FLOAT", "float32"), ("DOUBLE", "float64"))
+    ),
+    ("BYTE_ARRAY", pa.array(["", None, "张三", *(f"user{n}" * (n % 13) for n in range(COUNT))])),
+    ("BYTE_ARRAY", pa.array([RANDOM.bytes(n % 70) for n in range(COUNT)])),
+    ("FIXED_LEN_BYTE_ARRAY", pa.array([None, *(RANDOM.bytes(5) for _ in range(COUNT))], pa.binary(5))),
+]
+
+
+def written_by_pyarrow(column, **options):
+    """The physical type, the filter, and the file from the filter on."""
+    file, sizes = io.BytesIO(), {"c": {"ndv": len(column), "fpp": 0.01}}
+    pq.write_table(pa.table({"c": column}), file, bloom_filter_options=sizes, **options)
+    chunk = pq.read_metadata(file).row_group(0).column(0)
+    rest = file.getvalue()[chunk.bloom_filter_offset :]
+    return chunk.physical_type, rest[: chunk.bloom_filter_length], rest
+
+
+def check_both_directions(physical, values, written):
+    their_type, their_bytes, rest = written
+    assert their_type == physical
+    theirs, present = ParquetFilter.from_bytes(rest, physical), values.drop_null().to_pylist()
+    assert theirs.contains_many(values).tolist() == values.is_valid().to_pylist()
+    assert all(value in theirs for value in present)
+    # The header is under 32 bytes.
+    batched, singly = (ParquetFilter.with_bytes(len(their_bytes) // 32 * 32, physical) for _ in range(2))
+    batched.update(values)
+    for value in present:
+        singly.add(value)
+    assert batched.to_bytes() == singly.to_bytes() == theirs.to_bytes() == their_bytes
+
+
+@pytest.mark.parametrize(("physical", "column"), COLUMNS, ids=[str(column.type) for _, column in COLUMNS])
+def test_each_type(physical, column):
+    check_both_directions(physical, column, written_by_pyarrow(column))
+
+
+def test_int96():
+    nanoseconds, day, julian_epoch = RANDOM.integers(2**60, size=COUNT).tolist(), 86_400 * 10**9, 2_440_588
+    encoded = pa.array([struct.pack("<qi", time % day, time // day + julian_epoch) for time in nanoseconds])
+    written = written_by_pyarrow(
+        pa.array(nanoseconds, pa.timestamp("ns")), use_deprecated_int96_timestamps=True
+    )
+    check_both_directions("INT96", encoded, written)
+
+
+def test_the_rate_is_met():
+    values = ParquetFilter(10_000, 0.01, "INT64")
+    values.update(np.arange(10_000))
+    assert 0 < values.contains_many(np.arange(10_000, 110_000)).mean() < 0.01
+
+
+@pytest.mark.parametrize("physical", ["FLOAT", "DOUBLE"])
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_a_zero_is_found_with_either_sign(physical, zero):
+    values = ParquetFilter(9, 1e-6, physical)
+    assert 0 not in values
+    values.add(zero)
+    assert -zero in values and values.contains_many([-zero, 0, 1, None, math.nan]) == [
+        True,
+        True,
+        False,
+        False,
+        True,
+    ]
+
+
+def test_a_value_takes_the_encoding_of_the_filter():
+    values = ParquetFilter(9, 1e-6, "INT32")
+    values.update(pd.Series([-5, None, 7]))
+    assert values.contains_many(np.array([-5, 7, 0], np.int64)).tolist() == [True, True, False]
+    for bad, error in ("5", TypeError), (0.5, TypeError), (math.nan, TypeError), (2**32, OverflowError):
+        for call in values.add, values.__contains__:
+            with pytest.raises(error, match="INT32"):
+                call(bad)
+
+
+def test_habits():
+    values = ParquetFilter(9, 0.01, "BYTE_ARRAY")
+    values.add("a")
+    for other in values.copy(), copy.deepcopy(values), pickle.loads(pickle.dumps(values)):
+        assert (other, other.physical_type) == (values, "BYTE_ARRAY")
+        other.add("b")
+        assert other != values
+    assert repr(values) == "<ParquetFilter BYTE_ARRAY bytes=47>"
+    with pytest.raises(ValueError, match="INT32"):
+        ParquetFilter(9, 0.01, "BOOLEAN")
+    for bad in values.to_bytes()[:-1], b"PAR1":
+        with pytest.raises(FormatError):
+            ParquetFilter.from_bytes(bad, "BYTE_ARRAY")

@@ -1,0 +1,138 @@
+"""Threads and processes on one structure lose nothing."""
+
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from bitsift import Bitmap, BloomFilter, CountingFilter, ParquetFilter
+
+SIZE = 40_000
+
+
+@pytest.fixture(autouse=True)
+def frequent_switches():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    yield
+    sys.setswitchinterval(interval)
+
+
+def together(*jobs):
+    barrier = threading.Barrier(len(jobs))
+
+    def start(job):
+        barrier.wait()
+        return job()
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return list(pool.map(start, jobs))
+
+
+def write_in_four_ways(structure):
+    def columns(first):
+        for part in np.array_split(np.arange(first, SIZE, 4), 8):
+            structure.update(part)
+            assert structure.contains_many(part).all()
+
+    def singly():
+        for key in range(2, SIZE, 4):
+            structure.add(key)
+            assert key in structure
+
+    together(
+        lambda: columns(0), lambda: columns(1), singly, lambda: structure.update(list(range(3, SIZE, 4)))
+    )
+    assert structure.contains_many(np.arange(SIZE)).all()
+
+
+def test_plain_structures(make):
+    write_in_four_ways(make(SIZE))
+
+
+def test_parquet():
+    write_in_four_ways(ParquetFilter(SIZE, 0.01, "INT64"))
+
+
+@pytest.mark.parametrize("sharing", ["concurrent", "path"])
+def test_atomic_structures_equal_the_serial_result(make_shared, sharing, tmp_path):
+    shared = make_shared(SIZE, **{sharing: sharing == "concurrent" or tmp_path / "shared"})
+    serial = make_shared(SIZE)
+    write_in_four_ways(shared)
+    serial.update(np.arange(SIZE))
+    assert shared == serial
+
+
+def test_no_count_is_lost_when_threads_fight_over_the_same_words():
+    counts, keys = CountingFilter.with_bits(512, 8), np.arange(2).repeat(3)
+    padded = np.ma.array(np.resize(keys, 2000), mask=np.arange(2000) >= len(keys))
+
+    def churn():
+        for _ in range(500):
+            counts.update(padded)
+            assert counts.discard_many(padded).sum() == len(keys)
+
+    together(churn, churn)
+    assert counts == CountingFilter.with_bits(512, 8)
+
+
+def test_a_column_releases_the_gil():
+    # Without forced switches, the watcher can run only where this thread lets it.
+    sys.setswitchinterval(100)
+    seen, keys, go, ran = BloomFilter(SIZE, 0.01), np.arange(SIZE), threading.Event(), []
+    watcher = threading.Thread(target=lambda: ran.append(go.wait()))
+    watcher.start()
+    go.set()
+    assert any(seen.update(keys) or ran for _ in range(10_000))
+    watcher.join()
+
+
+def test_opposite_merges_do_not_deadlock():
+    a, b = BloomFilter(SIZE, 0.01), BloomFilter(SIZE, 0.01)
+    a.add("a")
+    b.add("b")
+    together(lambda: [a.merge(b) for _ in range(500)], lambda: [b.merge(a) for _ in range(500)])
+    assert a == b and a.contains_many(["a", "b"]) == [True, True]
+
+
+def test_closing_a_mapping_that_is_in_use(tmp_path):
+    shared, keys, started = (
+        BloomFilter(SIZE, 0.01, path=tmp_path / "shared"),
+        np.arange(SIZE),
+        threading.Event(),
+    )
+
+    def use():
+        with pytest.raises(ValueError, match="closed"):
+            while True:
+                shared.update(keys)
+                started.set()
+
+    together(use, use, lambda: started.wait() and shared.close())
+    assert BloomFilter.load(tmp_path / "shared").contains_many(keys).all()
+
+
+def test_resizing_a_bitmap_that_is_in_use():
+    bits = ~Bitmap(1000)
+
+    def read():
+        return {len(Bitmap.from_bytes(bits.to_bytes())) for _ in range(100)}
+
+    counts, _ = together(read, lambda: [bits.resize(size) for size in [1 << 22, 1000] * 100])
+    assert counts == {1000}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_shares_a_mapping_and_can_use_threads(tmp_path):
+    keys = np.arange(600_000)
+    with Bitmap(len(keys), path=tmp_path / "shared", threads=2) as shared:
+        shared.update(keys[::2].copy())
+        if (child := os.fork()) == 0:
+            try:
+                shared.update(keys[1::2].copy())
+            finally:
+                os._exit(0)
+        os.waitpid(child, 0)
+        assert len(shared) == len(keys)
