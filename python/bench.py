@@ -28,7 +28,29 @@ import rbloom
 
 RATE = 0.01
 ROUNDS = 7
-COLUMNS = ["table", "work", "size", "rate", "batch", "present", "against", "peer", "unit", "ours", "theirs", "ratio", "limit", "limit_share", "target_name", "target", "met", "our_bits", "our_rate", "their_bits", "their_rate"]
+COLUMNS = [
+    "table",
+    "work",
+    "size",
+    "rate",
+    "batch",
+    "present",
+    "against",
+    "peer",
+    "unit",
+    "ours",
+    "theirs",
+    "ratio",
+    "limit",
+    "limit_share",
+    "target_name",
+    "target",
+    "met",
+    "our_bits",
+    "our_rate",
+    "their_bits",
+    "their_rate",
+]
 PER_KEY = ("Python add and in, words", 1.2)
 LISTS = ("Python update(list), words", 2.0)
 ARRAYS = ("Python, NumPy or Arrow column", 5.0)
@@ -255,7 +277,17 @@ def main(dictionary: str, results: str, only: str = "") -> None:
             if re.search(only, f"python/{row.work}"):
                 fields = row.measure()
                 table.writerow(fields)
-                shown = ["ratio", "met", "ours", "our_bits", "our_rate", "theirs", "their_bits", "their_rate", "peer"]
+                shown = [
+                    "ratio",
+                    "met",
+                    "ours",
+                    "our_bits",
+                    "our_rate",
+                    "theirs",
+                    "their_bits",
+                    "their_rate",
+                    "peer",
+                ]
                 print(f"{row.work:58}", *(f"{fields.get(name, ''):8}" for name in shown), flush=True)
 
 

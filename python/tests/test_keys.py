@@ -38,7 +38,20 @@ def misaligned(values):
 
 
 def batches():
-    for name in ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "float32", "float64", "bool"]:
+    for name in [
+        "int8",
+        "int16",
+        "int32",
+        "int64",
+        "uint8",
+        "uint16",
+        "uint32",
+        "uint64",
+        "float16",
+        "float32",
+        "float64",
+        "bool",
+    ]:
         values = {"i": SIGNED, "u": INTEGERS, "f": FLOATS, "b": FLAGS}[name[0]]
         column = np.array(values, name)
         yield f"numpy {name}", column, values
