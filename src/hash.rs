@@ -97,7 +97,7 @@ impl Hasher {
     }
 
     /// Hashes a key once, for any structure with the same function and seed.
-    #[inline]
+    #[inline(always)]
     pub fn hash(&self, key: KeyValue) -> Result<KeyHash> {
         Ok(KeyHash { value: self.digest(key)?, origin: self.origin })
     }
