@@ -140,6 +140,8 @@ def filter_rows(sort: str, keys: list[Any], absent: list[Any], columns: dict[str
         accuracy[name] = (bits / count, count_each(structure, absent) / len(absent))
     mixed = keys[::2] + absent[::2]
     random.Random(1).shuffle(mixed)
+    if "scattered" not in sort:
+        mixed = pickle.loads(pickle.dumps(mixed))
 
     def sides(run: Callable[[Any], Callable[[], object]], *names: str) -> list[Side]:
         return [Side(name, run(filters[name][0]), accuracy[name]) for name in names or list(filters)[1:]]

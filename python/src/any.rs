@@ -1,10 +1,10 @@
 //! Any of the five structures, and the calls that they all answer.
 
-use bitsift::{Bitmap, Bloom, Cause, Counting, Growing, Tally};
+use bitsift::{Bitmap, Bloom, Cause, Counting, Growing, KeyHash, Tally};
 
 use crate::column::Column;
 use crate::errors::{Failure, Result, filled};
-use crate::ffi::Writer;
+use crate::ffi::{Deferred, Grant};
 use crate::value::Value;
 
 pub enum Any {
@@ -55,6 +55,25 @@ macro_rules! each {
 pub(crate) use each;
 
 impl Any {
+    /// Starts to fetch a key's blocks, and returns the rest of `add` for when they have come.
+    #[inline(always)]
+    pub fn prepare_to_add(&self, value: Value) -> Option<Deferred<Self>> {
+        fn finish(any: &Any, hash: KeyHash) {
+            let added = match any {
+                Any::Bloom(filter) => filter.set(hash),
+                Any::Counting(filter) => filter.set(hash),
+                _ => unreachable!("only these two are prepared"),
+            };
+            added.expect("a filter on the heap takes its own hashes");
+        }
+        let hash = match self {
+            Self::Bloom(filter) => filter.prefetch(value.key()),
+            Self::Counting(filter) => filter.prefetch(value.key()),
+            _ => return None,
+        };
+        Some((finish, hash.ok()?))
+    }
+
     #[inline(always)]
     pub fn contains(&self, value: Value) -> Result<bool> {
         Ok(match self {
@@ -95,7 +114,7 @@ pub fn count_in_tally(tally: &Tally, column: &Column, counts: &mut [u8]) -> Resu
     }
 }
 
-impl Writer<'_, Any> {
+impl Grant<'_, Any> {
     /// A growing filter has atomic words only if it is mapped, and then it is read-only.
     fn growing(&mut self) -> Result<&mut Growing> {
         match self {

@@ -6,16 +6,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyList};
 
 use crate::call_python;
-use crate::column::{Bits, Cells, Column, Number};
+use crate::column::{Bits, Cells, Column, Number, Visit};
 use crate::errors::{Result, filled};
-use crate::ffi::{Buffer, Objects, Pace, arrow};
+use crate::ffi::{Access, Buffer, Grant, Guarded, Objects, Pace, arrow, lend_plain};
 use crate::value::Value;
 
 /// Objects are taken this many at a time, so that they are still in the cache when they are hashed. A column
 /// no longer than this is done before another thread could make use of the GIL.
 const PIECE: usize = 512;
-
-type Visit<'a> = &'a mut dyn FnMut(&Column) -> Result<()>;
 
 pub trait Answer: NoUninit + Default + Send + for<'py> IntoPyObject<'py> {
     /// Its code in both NumPy and the `struct` module.
@@ -35,22 +33,29 @@ impl Answer for u64 {
 }
 
 /// Runs `work` on all of `keys`, a column at a time.
-pub fn feed(keys: &Bound<PyAny>, mut work: impl FnMut(&Column, Pace) -> Result<()>) -> Result<()> {
-    visit_any(keys, &mut |column| work(column, pace(column))).map(drop)
+pub fn feed<T: Send>(
+    guarded: &Guarded<T>,
+    keys: &Bound<PyAny>,
+    mut work: impl FnMut(Grant<T>, &Column) -> Result<()> + Send,
+) -> Result<()> {
+    Job { guarded, access: Access::Write, work: &mut work }.run(keys).map(drop)
 }
 
 /// As [`feed`], with an answer for each key: in an array if they came in one, or else in a list.
-pub fn ask<'py, A: Answer>(
+pub fn ask<'py, T: Send, A: Answer>(
+    guarded: &Guarded<T>,
+    access: Access,
     keys: &Bound<'py, PyAny>,
-    work: impl Fn(&Column, Pace, &mut [A]) -> Result<()>,
+    work: impl Fn(Grant<T>, &Column, &mut [A]) -> Result<()> + Sync,
 ) -> Result<Bound<'py, PyAny>> {
     let mut answers = Vec::new();
-    let is_array = visit_any(keys, &mut |column| {
+    let work = &mut |structure: Grant<T>, column: &Column| {
         let first = answers.len();
         answers.try_reserve(column.len()).map_err(bitsift::Error::from)?;
         answers.resize(first + column.len(), A::default());
-        work(column, pace(column), &mut answers[first..])
-    })?;
+        work(structure, column, &mut answers[first..])
+    };
+    let is_array = Job { guarded, access, work }.run(keys)?;
     Ok(if is_array { to_array(keys.py(), &answers)? } else { PyList::new(keys.py(), answers)?.into_any() })
 }
 
@@ -63,54 +68,70 @@ pub fn to_array<'py, A: Answer>(py: Python<'py>, items: &[A]) -> PyResult<Bound<
     call_python!(py, "_inputs", "to_array", (copy, A::FORMAT))
 }
 
-fn pace(column: &Column) -> Pace {
-    if column.len() <= PIECE { Pace::Brief } else { Pace::Long }
+struct Job<'a, T> {
+    guarded: &'a Guarded<T>,
+    access: Access,
+    work: &'a mut (dyn FnMut(Grant<T>, &Column) -> Result<()> + Send),
 }
 
-/// Returns whether `keys` is an array or a column.
-fn visit_any(keys: &Bound<PyAny>, visit: Visit) -> Result<bool> {
-    let py = keys.py();
-    if let Ok(list) = keys.cast_exact::<PyList>() {
-        return visit_objects(py, visit, |objects, first| objects.extend(list, first, PIECE)).map(|()| false);
+impl<T: Send> Job<'_, T> {
+    /// Returns whether `keys` is an array or a column.
+    fn run(mut self, keys: &Bound<PyAny>) -> Result<bool> {
+        let py = keys.py();
+        if let Ok(list) = keys.cast_exact::<PyList>() {
+            return self.run_on_list(list).map(|()| false);
+        }
+        let (form, data, mask): (String, Bound<PyAny>, Option<Buffer>) =
+            call_python!(py, "_inputs", "source", (keys,))?.extract()?;
+        let visit = &mut |column: &Column| self.run_on_column(py, column);
+        match &*form {
+            "arrow array" => arrow::visit_array(&data, visit)?,
+            "arrow stream" => arrow::visit_stream(&data, visit)?,
+            "buffer" => visit_buffer(py, &data.extract()?, mask.as_ref(), visit)?,
+            _ => {
+                let mut items = data.try_iter()?;
+                while visit_piece(&mut items, visit)? == PIECE {
+                    py.check_signals()?;
+                }
+            }
+        }
+        Ok(form != "iterable")
     }
-    let (form, data, mask): (String, Bound<PyAny>, Option<Buffer>) =
-        call_python!(py, "_inputs", "source", (keys,))?.extract()?;
-    match &*form {
-        "arrow array" => arrow::visit_array(&data, visit)?,
-        "arrow stream" => arrow::visit_stream(&data, visit)?,
-        "buffer" => visit_buffer(py, &data.extract()?, mask.as_ref(), visit)?,
-        _ => {
-            let mut items = data.try_iter()?;
-            visit_objects(py, visit, |objects, _| {
-                items.by_ref().take(PIECE).try_for_each(|item| objects.push(item?))
+
+    fn run_on_column(&mut self, py: Python, column: &Column) -> Result<()> {
+        let pace = if column.len() <= PIECE { Pace::Brief } else { Pace::Long };
+        self.guarded.run(py, self.access, pace, |structure| (self.work)(structure, column))
+    }
+
+    fn run_on_list(&mut self, list: &Bound<PyList>) -> Result<()> {
+        for first in (0..).step_by(PIECE) {
+            let lent = lend_plain(list, first..first + PIECE, self.guarded, |structure, values| {
+                (self.work)(Grant::Sole(structure), &Column::of(values))
+            });
+            lent.unwrap_or_else(|| {
+                let piece = list.get_slice(first, first + PIECE);
+                visit_piece(piece.iter().map(Ok), &mut |column| self.run_on_column(list.py(), column))
+                    .map(drop)
             })?;
+            if first + PIECE >= list.len() {
+                break;
+            }
+            list.py().check_signals()?;
         }
+        Ok(())
     }
-    Ok(form != "iterable")
 }
 
-/// `take` pushes a piece, given how many came before. What it took before an error is still visited: an
-/// iterator cannot give it again.
-fn visit_objects<'py>(
-    py: Python<'py>,
-    visit: Visit,
-    mut take: impl FnMut(&mut Objects<'py>, usize) -> PyResult<()>,
-) -> Result<()> {
-    let mut objects = Objects::default();
-    for first in (0..).step_by(PIECE) {
-        objects.clear();
-        let taken = take(&mut objects, first);
-        let values = objects.values();
-        let is_valid = |index: usize| !matches!(values[index], Value::Null);
-        let validity = objects.has_nulls().then(|| Bits::from_fn(values.len(), is_valid)).transpose()?;
-        visit(&Column::new(values.len(), |index| values[index]).with_validity(validity))?;
-        taken?;
-        if values.len() < PIECE {
-            break;
-        }
-        py.check_signals()?;
-    }
-    Ok(())
+/// Visits the next items, and returns how many. Those before an error are still visited: an iterator cannot
+/// give them again.
+fn visit_piece<'py>(items: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>, visit: Visit) -> Result<usize> {
+    let mut objects = Objects::with_capacity(PIECE);
+    let taken = items.take(PIECE).try_for_each(|item| objects.push(item?));
+    let values = objects.values();
+    let is_valid = |index: usize| !matches!(values[index], Value::Null);
+    let validity = (!(0..values.len()).all(is_valid)).then(|| Bits::from_fn(values.len(), is_valid));
+    visit(&Column::of(values).with_validity(validity.transpose()?))?;
+    Ok(taken.map(|()| values.len())?)
 }
 
 fn visit_buffer(py: Python, buffer: &Buffer, mask: Option<&Buffer>, visit: Visit) -> Result<()> {

@@ -92,7 +92,7 @@ impl Bitmap {
     /// Changes `bits`, and gives any new ones `value`. Not for a mapping.
     #[pyo3(signature = (bits, value = false))]
     fn resize(this: &Bound<Self>, bits: Size, value: bool) -> Result<()> {
-        this.base().get().guarded.exclusive(this.py(), Pace::Long, |any| match any {
+        this.base().get().guarded.exclusive(this.py(), |any| match any {
             Any::Bitmap(bitmap) => Ok(bitmap.resize(bits.0, value)?),
             _ => Err(Failure::closed()),
         })

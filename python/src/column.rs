@@ -9,6 +9,8 @@ use pyo3::exceptions::PyTypeError;
 use crate::errors::{Result, filled};
 use crate::value::Value;
 
+pub type Visit<'a> = &'a mut dyn FnMut(&Column) -> Result<()>;
+
 /// Items of one width, a fixed distance apart.
 #[derive(Clone, Copy)]
 pub struct Cells<'a> {
@@ -116,6 +118,10 @@ impl<'a> Column<'a> {
 
     pub fn with_validity(self, validity: Option<Bits<'a>>) -> Self {
         Self { validity, ..self }
+    }
+
+    pub fn of(values: &'a [Value]) -> Self {
+        Self::new(values.len(), |index| values[index])
     }
 
     pub fn nulls(count: usize) -> Result<Self> {

@@ -14,10 +14,10 @@ const EBUSY: i32 = 16;
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
-/// An error from either side, so that `?` takes both.
+/// An error from either side, so that `?` takes both. The box keeps results small enough for registers.
 pub enum Failure {
     Core(bitsift::Error),
-    Python(PyErr),
+    Python(Box<PyErr>),
 }
 
 impl Failure {
@@ -53,7 +53,7 @@ impl From<Cause> for Failure {
 
 impl From<PyErr> for Failure {
     fn from(error: PyErr) -> Self {
-        Self::Python(error)
+        Self::Python(error.into())
     }
 }
 
@@ -62,7 +62,7 @@ impl From<Failure> for PyErr {
         use Cause::*;
         let error = match failure {
             Failure::Core(error) => error,
-            Failure::Python(error) => return error,
+            Failure::Python(error) => return *error,
         };
         let message = error.to_string();
         match error.cause() {

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use crate::any::{Any, Kind};
 use crate::errors::{Failure, Result};
-use crate::ffi::{Pace, Single};
+use crate::ffi::{Access, Pace, Single};
 use crate::options::{Keywords, Size, create};
 use crate::structure::{Holds, Object, Structure};
 use crate::{batch, call_python};
@@ -40,9 +40,7 @@ impl Filter {
     #[pyo3(signature = (keys, /))]
     fn test_and_add_many<'py>(this: &Bound<Self>, keys: &Object<'py>) -> Result<Object<'py>> {
         let guarded = &this.as_super().get().guarded;
-        batch::ask(keys, |column, pace, found| {
-            guarded.write(this.py(), pace, |any| any.test_and_add_many(column, found))
-        })
+        batch::ask(guarded, Access::Write, keys, |any, column, found| any.test_and_add_many(column, found))
     }
 
     /// The filter's figures as they are now. Reads all of it.
@@ -189,8 +187,8 @@ impl CountingFilter {
     /// `discard` for each key in turn.
     #[pyo3(signature = (keys, /))]
     fn discard_many<'py>(this: &Bound<Self>, keys: &Object<'py>) -> Result<Object<'py>> {
-        batch::ask(keys, |column, pace, removed| {
-            this.write(pace, |filter| column.with_keys(|keys| filter.remove_many(keys, removed)))
+        this.ask(Access::Write, keys, |filter, column, removed| {
+            column.with_keys(|keys| filter.remove_many(keys, removed))
         })
     }
 
@@ -204,8 +202,8 @@ impl CountingFilter {
     /// `count` for each key.
     #[pyo3(signature = (keys, /))]
     fn count_many<'py>(this: &Bound<Self>, keys: &Object<'py>) -> Result<Object<'py>> {
-        batch::ask(keys, |column, pace, counts| {
-            this.read(pace, |filter| column.with_keys(|keys| filter.count_many(keys, counts)))
+        this.ask(Access::Read, keys, |filter, column, counts| {
+            column.with_keys(|keys| filter.count_many(keys, counts))
         })
     }
 

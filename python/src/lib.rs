@@ -22,11 +22,12 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<structure::Structure>()?;
     module.add_class::<filter::Filter>()?;
     module.add_class::<parquet::ParquetFilter>()?;
-    ffi::add_structure::<bitmap::Bitmap>(module)?;
-    ffi::add_structure::<tally::Tally>(module)?;
-    ffi::add_structure::<filter::BloomFilter>(module)?;
-    ffi::add_structure::<filter::CountingFilter>(module)?;
-    ffi::add_structure::<filter::GrowingFilter>(module)
+    module.add_class::<bitmap::Bitmap>()?;
+    module.add_class::<tally::Tally>()?;
+    module.add_class::<filter::BloomFilter>()?;
+    module.add_class::<filter::CountingFilter>()?;
+    module.add_class::<filter::GrowingFilter>()?;
+    ffi::speed_up(module.py())
 }
 
 /// Calls a function of one of the package's Python modules.

@@ -8,7 +8,7 @@ use pyo3::types::{PyBytes, PyType};
 use crate::batch;
 use crate::column::Column;
 use crate::errors::Result;
-use crate::ffi::{Buffer, Guarded, Pace, Single};
+use crate::ffi::{Access, Buffer, Guarded, Pace, Single};
 use crate::options::Size;
 use crate::structure::Object;
 use crate::value::Value;
@@ -87,6 +87,22 @@ impl Physical {
         }
     }
 
+    /// One value, with no allocation. It is never skipped as a null.
+    fn with_one<R>(self, value: Value, work: impl FnOnce(&[u8]) -> R) -> Result<R> {
+        let done = match self.1 {
+            Encoding::Int32 => self.integer::<4>(value)?.map(|bytes| work(&bytes)),
+            Encoding::Int64 => self.integer::<8>(value)?.map(|bytes| work(&bytes)),
+            Encoding::Float => Some(work(&(self.float(value)? as f32).to_le_bytes())),
+            Encoding::Double => Some(work(&self.float(value)?.to_le_bytes())),
+            Encoding::Bytes => Some(work(self.bytes(value)?)),
+        };
+        done.map_or_else(|| self.refuse("integers"), Ok)
+    }
+
+    fn is_float(self) -> bool {
+        matches!(self.1, Encoding::Float | Encoding::Double)
+    }
+
     fn with_encoded<A: Copy + Default>(
         self,
         column: &Column,
@@ -118,31 +134,6 @@ pub struct ParquetFilter {
 impl ParquetFilter {
     fn wrap(filter: Parquet, physical: Physical) -> Self {
         Self { guarded: Guarded::new(filter, false), physical }
-    }
-
-    fn add_column(&self, py: Python, column: &Column, pace: Pace) -> Result<()> {
-        let nothing = &mut vec![(); column.len()];
-        self.guarded.exclusive(py, pace, |filter| {
-            self.physical.with_encoded(column, nothing, |values, _| filter.set_many(values))
-        })
-    }
-
-    fn test_column(&self, py: Python, column: &Column, pace: Pace, found: &mut [bool]) -> Result<()> {
-        let floats = matches!(self.physical.1, Encoding::Float | Encoding::Double);
-        let test = if floats { Parquet::test_many_floats } else { Parquet::test_many };
-        self.guarded.read(py, pace, |filter| {
-            self.physical.with_encoded(column, found, |values, found| test(filter, values, found))
-        })
-    }
-
-    /// A single value is never skipped as a null.
-    fn column<'a>(&self, value: &'a Single) -> Result<Column<'a>> {
-        match (value.value(), self.physical.1) {
-            (Value::Float(float), Encoding::Int32 | Encoding::Int64) if float.is_nan() => {
-                self.physical.refuse("integers")
-            }
-            (value, _) => Ok(Column::new(1, move |_| value)),
-        }
     }
 }
 
@@ -182,24 +173,35 @@ impl ParquetFilter {
     /// Adds a value.
     #[pyo3(signature = (value, /))]
     fn add(&self, py: Python, value: Single) -> Result<()> {
-        self.add_column(py, &self.column(&value)?, Pace::Brief)
+        let value = value.value();
+        Ok(self
+            .guarded
+            .write(py, Pace::Brief, |filter| self.physical.with_one(value, |bytes| filter.set(bytes)))??)
     }
 
     fn __contains__(&self, py: Python, value: Single) -> Result<bool> {
-        let mut found = [false];
-        self.test_column(py, &self.column(&value)?, Pace::Brief, &mut found).map(|()| found[0])
+        let (value, test) =
+            (value.value(), if self.physical.is_float() { Parquet::test_float } else { Parquet::test });
+        self.guarded
+            .read(py, Pace::Brief, |filter| self.physical.with_one(value, |bytes| test(filter, bytes)))
     }
 
     /// Adds each item of an iterable, array or column. Skips nulls.
     #[pyo3(signature = (values, /))]
-    fn update(&self, py: Python, values: &Object) -> Result<()> {
-        batch::feed(values, |column, pace| self.add_column(py, column, pace))
+    fn update(&self, values: &Object) -> Result<()> {
+        batch::feed(&self.guarded, values, |filter, column| {
+            self.physical
+                .with_encoded(column, &mut vec![(); column.len()], |values, _| filter.set_many(values))
+        })
     }
 
     /// `in` for each item: a NumPy array for an array or column, or else a list. A null is absent.
     #[pyo3(signature = (values, /))]
-    fn contains_many<'py>(&self, py: Python, values: &Object<'py>) -> Result<Object<'py>> {
-        batch::ask(values, |column, pace, found| self.test_column(py, column, pace, found))
+    fn contains_many<'py>(&self, values: &Object<'py>) -> Result<Object<'py>> {
+        let test = if self.physical.is_float() { Parquet::test_many_floats } else { Parquet::test_many };
+        batch::ask(&self.guarded, Access::Read, values, |filter, column, found| {
+            self.physical.with_encoded(column, found, |values, found| test(&filter, values, found))
+        })
     }
 
     /// A copy.

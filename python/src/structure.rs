@@ -8,10 +8,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::any::{Any, Kind, each};
-use crate::batch;
+use crate::batch::{self, Answer};
 use crate::bitmap::Bitmap;
+use crate::column::Column;
 use crate::errors::{Failure, Result};
-use crate::ffi::{Buffer, Guarded, Pace, Single};
+use crate::ffi::{Access, Buffer, Guarded, Pace, Single};
 use crate::filter::{BloomFilter, CountingFilter, Filter, GrowingFilter};
 use crate::options::{FilePath, Keywords, Settings};
 use crate::tally::Tally;
@@ -109,17 +110,33 @@ pub trait Holds<'py, K: Kind> {
         self.base().get().guarded.write(self.base().py(), pace, |any| work(K::of(&any)?))
     }
 
-    fn pair<R: Send>(&self, other: &Self, writes: bool, work: fn(&K, &K) -> bitsift::Result<R>) -> Result<R> {
+    fn ask<'k, A: Answer>(
+        &self,
+        access: Access,
+        keys: &Object<'k>,
+        work: fn(&K, &Column, &mut [A]) -> Result<()>,
+    ) -> Result<Object<'k>> {
+        batch::ask(&self.base().get().guarded, access, keys, |any, column, answers| {
+            work(K::of(&any)?, column, answers)
+        })
+    }
+
+    fn pair<R: Send>(
+        &self,
+        other: &Self,
+        access: Access,
+        work: fn(&K, &K) -> bitsift::Result<R>,
+    ) -> Result<R> {
         let (own, other) = (&self.base().get().guarded, &other.base().get().guarded);
-        own.pair(self.base().py(), other, writes, |own, other| Ok(work(K::of(own)?, K::of(other)?)?))
+        own.pair(self.base().py(), access, other, |own, other| Ok(work(K::of(own)?, K::of(other)?)?))
     }
 
     fn compare<R: Send>(&self, other: &Self, work: fn(&K, &K) -> bitsift::Result<R>) -> Result<R> {
-        self.pair(other, false, work)
+        self.pair(other, Access::Read, work)
     }
 
     fn combine(&self, other: &Self, work: fn(&K, &K) -> bitsift::Result<()>) -> Result<()> {
-        self.pair(other, true, work)
+        self.pair(other, Access::Write, work)
     }
 
     /// A copy, after `change` to it.
@@ -148,16 +165,14 @@ impl Structure {
 
     /// Adds each item of an iterable, array or column. Skips nulls.
     #[pyo3(signature = (keys, /))]
-    fn update(&self, py: Python, keys: &Object) -> Result<()> {
-        batch::feed(keys, |column, pace| self.guarded.write(py, pace, |any| any.update(column)))
+    fn update(&self, keys: &Object) -> Result<()> {
+        batch::feed(&self.guarded, keys, |any, column| any.update(column))
     }
 
     /// `in` for each item: a NumPy array for an array or column, or else a list. A null is absent.
     #[pyo3(signature = (keys, /))]
-    fn contains_many<'py>(&self, py: Python, keys: &Object<'py>) -> Result<Object<'py>> {
-        batch::ask(keys, |column, pace, found| {
-            self.guarded.read(py, pace, |any| any.contains_many(column, found))
-        })
+    fn contains_many<'py>(&self, keys: &Object<'py>) -> Result<Object<'py>> {
+        batch::ask(&self.guarded, Access::Read, keys, |any, column, found| any.contains_many(column, found))
     }
 
     /// Empties the structure, and zeroes the watermark.
@@ -201,7 +216,7 @@ impl Structure {
     }
 
     pub fn __eq__(&self, py: Python, other: &Self) -> Result<bool> {
-        self.guarded.pair(py, &other.guarded, false, |own, other| {
+        self.guarded.pair(py, Access::Read, &other.guarded, |own, other| {
             each!(own, |own| Kind::of(other).is_ok_and(|other| own.equals(other)))
         })
     }
@@ -277,7 +292,7 @@ impl Structure {
 
     /// Lets go of the file or memory, once calls on other threads have ended. Later calls raise ValueError.
     fn close(&self, py: Python) {
-        self.guarded.exclusive(py, Pace::Long, |any| *any = Any::Closed)
+        self.guarded.exclusive(py, |any| *any = Any::Closed)
     }
 
     /// Whether `close` was called.

@@ -4,11 +4,11 @@ use bitsift::{Cause, Estimate, Tally as Core};
 use pyo3::prelude::*;
 
 use crate::any::{Kind, count_in_tally};
+use crate::call_python;
 use crate::errors::Result;
-use crate::ffi::{Pace, Single};
+use crate::ffi::{Access, Pace, Single};
 use crate::options::{Keywords, Size, create};
 use crate::structure::{Holds, Object, Structure};
-use crate::{batch, call_python};
 
 /// Counts each index below `cells` as 0, 1, 2, or 3 for more.
 #[pyclass(frozen, mapping, extends = Structure, module = "bitsift")]
@@ -70,8 +70,8 @@ impl Tally {
     /// `count` for each key or index.
     #[pyo3(signature = (keys, /))]
     fn count_many<'py>(this: &Bound<Self>, keys: &Object<'py>) -> Result<Object<'py>> {
-        batch::ask(keys, |column, pace, counts| {
-            this.read(pace, |tally| count_in_tally(tally, column, counts))?;
+        this.ask(Access::Read, keys, |tally, column, counts| {
+            count_in_tally(tally, column, counts)?;
             if counts.contains(&Core::NO_ANSWER) { Err(Cause::OutOfRange.into()) } else { Ok(()) }
         })
     }

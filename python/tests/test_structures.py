@@ -54,6 +54,25 @@ def test_a_copy_is_equal_and_apart(full, clone):
     assert 1 in other and 1 not in full
 
 
+def test_the_last_add_shows_in_whatever_comes_next(make, tmp_path):
+    expected = make(1000)
+    expected.update([5])
+    for look in (
+        lambda one: 5 in one,
+        lambda one: one.contains_many([5]) == [True],
+        lambda one: one.contains_many(np.full(999, 5)).all(),
+        lambda one: one == expected,
+        lambda one: expected == one,
+        lambda one: one.copy() == expected,
+        lambda one: one.to_bytes() == expected.to_bytes(),
+        lambda one: one.save(tmp_path / "one") or type(one).load(tmp_path / "one") == expected,
+        lambda one: one.clear() or 5 not in one,
+    ):
+        one = make(1000)
+        one.add(5)
+        assert look(one)
+
+
 def test_habits(full):
     assert full != 5 and full != Bitmap(1) and full != BloomFilter(1, 0.5)
     assert repr(full).startswith(f"<{type(full).__name__} ") and "=" in repr(full)
@@ -96,7 +115,8 @@ def test_a_new_process_finds_the_keys(tmp_path):
 def test_a_writable_mapping(make_shared, tmp_path):
     path = tmp_path / "shared"
     with make_shared(1000, path=path) as first, type(first).map(path, writable=True) as second:
-        first.update(KEYS)
+        first.update(KEYS[1:])
+        first.add(KEYS[0])
         second.watermark = 9
         second.flush()
         assert (second.contains_many(range(1000)), first.watermark) == (EXPECTED, 9)

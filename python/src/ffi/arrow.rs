@@ -7,7 +7,7 @@ use pyo3::exceptions::{PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use crate::column::{Bits, Cells, Column, Number};
+use crate::column::{Bits, Cells, Column, Number, Visit};
 use crate::errors::Result;
 
 #[repr(C)]
@@ -59,8 +59,6 @@ macro_rules! release_on_drop {
     )*};
 }
 release_on_drop!(Schema, Array);
-
-type Visit<'a> = &'a mut dyn FnMut(&Column) -> Result<()>;
 
 fn content<T>(capsule: &Bound<PyCapsule>, name: &CStr) -> PyResult<*mut T> {
     Ok(capsule.pointer_checked(Some(name))?.as_ptr().cast())

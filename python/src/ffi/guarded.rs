@@ -1,11 +1,12 @@
 //! The lock that lets Python threads share a structure, and that costs nothing until one releases the GIL.
 
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use bitsift::KeyHash;
 use pyo3::prelude::*;
 
 /// Whether a call is worth releasing the GIL for. Taking it back can cost a whole switch interval.
@@ -14,6 +15,16 @@ pub enum Pace {
     Brief,
     Long,
 }
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// The work must not write.
+    Read,
+    Write,
+}
+
+/// A write that cannot fail.
+pub type Deferred<T> = (fn(&T, KeyHash), KeyHash);
 
 /// A structure, under the thread rules of the C library.
 ///
@@ -27,18 +38,20 @@ pub struct Guarded<T> {
     lock: RwLock<()>,
     /// Whether the words are atomic, so that writers may run beside readers and each other.
     atomic: bool,
+    /// Done by the next call, before all else. Only used under the GIL, and empty while any call is away.
+    deferred: Cell<Option<Deferred<T>>>,
 }
 
 // SAFETY: threads share the structure only to read it, or to write words that are atomic.
 unsafe impl<T: Send> Sync for Guarded<T> {}
 
-/// What a writer gets: more than it needs, unless the words are atomic.
-pub enum Writer<'a, T> {
+/// The structure as work gets it. A writer has it to itself, unless the words are atomic.
+pub enum Grant<'a, T> {
     Shared(&'a T),
     Sole(&'a mut T),
 }
 
-impl<T> Deref for Writer<'_, T> {
+impl<T> Deref for Grant<'_, T> {
     type Target = T;
 
     #[inline(always)]
@@ -112,12 +125,13 @@ fn run_away<const N: usize, R: Send>(
 impl<T: Send> Guarded<T> {
     /// `atomic` must be false unless `structure` is concurrent or mapped.
     pub fn new(structure: T, atomic: bool) -> Self {
-        Self { structure: structure.into(), away: 0.into(), lock: RwLock::new(()), atomic }
-    }
-
-    #[inline(always)]
-    fn claim(&self, sole: bool) -> Claim<'_> {
-        Claim { away: &self.away, lock: &self.lock, sole }
+        Self {
+            structure: structure.into(),
+            away: 0.into(),
+            lock: RwLock::new(()),
+            atomic,
+            deferred: None.into(),
+        }
     }
 
     #[inline(always)]
@@ -125,55 +139,90 @@ impl<T: Send> Guarded<T> {
         self.structure.get()
     }
 
-    /// Runs brief work, unless that would take the lock.
+    /// Every call starts here.
     #[inline(always)]
-    pub fn if_idle<R>(&self, _py: Python, work: impl FnOnce(&mut T) -> Option<R> + Send) -> Option<R> {
+    fn claim(&self, _py: Python, sole: bool) -> Claim<'_> {
+        if let Some((write, hash)) = self.deferred.take() {
+            // SAFETY: no call is away, and this one holds the GIL.
+            write(unsafe { &*self.pointer() }, hash);
+        }
+        Claim { away: &self.away, lock: &self.lock, sole }
+    }
+
+    /// Runs brief work and never releases the GIL, or else does nothing.
+    #[inline(always)]
+    pub fn if_idle<R>(&self, py: Python, work: impl FnOnce(&mut T) -> Option<R> + Send) -> Option<R> {
+        if self.claim(py, true).away.load(Relaxed) > 0 {
+            return None;
+        }
         // SAFETY: any other call that is under way would hold the GIL, or be away.
-        if self.away.load(Relaxed) == 0 { work(unsafe { &mut *self.pointer() }) } else { None }
+        work(unsafe { &mut *self.pointer() })
     }
 
-    /// `work` must not write.
+    /// Leaves the write that `prepare` returns to the next call. Nobody can tell, so long as the words are not
+    /// in a file that others read.
     #[inline(always)]
-    pub fn read<R: Send>(&self, py: Python, pace: Pace, work: impl FnOnce(&T) -> R + Send) -> R {
-        // SAFETY: the claim keeps sole access out.
-        self.claim(false).run(py, pace, || work(unsafe { &*self.pointer() }))
+    pub fn defer(
+        &self,
+        py: Python,
+        prepare: impl FnOnce(&mut T) -> Option<Deferred<T>> + Send,
+    ) -> Option<()> {
+        if self.atomic {
+            return None;
+        }
+        self.deferred.set(Some(self.if_idle(py, prepare)?));
+        Some(())
     }
 
     #[inline(always)]
-    pub fn exclusive<R: Send>(&self, py: Python, pace: Pace, work: impl FnOnce(&mut T) -> R + Send) -> R {
-        // SAFETY: the claim keeps all other access out.
-        self.claim(true).run(py, pace, || work(unsafe { &mut *self.pointer() }))
-    }
-
-    #[inline(always)]
-    pub fn write<R: Send>(&self, py: Python, pace: Pace, work: impl FnOnce(Writer<T>) -> R + Send) -> R {
-        self.claim(!self.atomic).run(py, pace, || {
-            // SAFETY: the claim keeps sole access out, and all other access unless the words are atomic.
+    pub fn run<R: Send>(
+        &self,
+        py: Python,
+        access: Access,
+        pace: Pace,
+        work: impl FnOnce(Grant<T>) -> R + Send,
+    ) -> R {
+        let sole = self.needs_sole(access);
+        self.claim(py, sole).run(py, pace, || {
+            // SAFETY: the claim keeps sole access out, and all other access if it is sole itself.
             work(unsafe {
-                if self.atomic {
-                    Writer::Shared(&*self.pointer())
-                } else {
-                    Writer::Sole(&mut *self.pointer())
-                }
+                if sole { Grant::Sole(&mut *self.pointer()) } else { Grant::Shared(&*self.pointer()) }
             })
         })
     }
 
-    /// Long work that reads `other`, which may be `self`, and writes `self` only if `writes`.
+    fn needs_sole(&self, access: Access) -> bool {
+        access == Access::Write && !self.atomic
+    }
+
+    pub fn read<R: Send>(&self, py: Python, pace: Pace, work: impl FnOnce(&T) -> R + Send) -> R {
+        self.run(py, Access::Read, pace, |structure| work(&structure))
+    }
+
+    pub fn write<R: Send>(&self, py: Python, pace: Pace, work: impl FnOnce(Grant<T>) -> R + Send) -> R {
+        self.run(py, Access::Write, pace, work)
+    }
+
+    pub fn exclusive<R: Send>(&self, py: Python, work: impl FnOnce(&mut T) -> R + Send) -> R {
+        // SAFETY: the claim keeps all other access out.
+        run_away(py, [self.claim(py, true)], || work(unsafe { &mut *self.pointer() }))
+    }
+
+    /// Long work with `access` to `self` that also reads `other`, which may be `self`.
     pub fn pair<R: Send>(
         &self,
         py: Python,
+        access: Access,
         other: &Self,
-        writes: bool,
         work: impl FnOnce(&T, &T) -> R + Send,
     ) -> R {
-        let own = self.claim(writes && !self.atomic);
-        // SAFETY: as in `read` and `write`.
+        let own = self.claim(py, self.needs_sole(access));
+        // SAFETY: as in `run`.
         let work = || unsafe { work(&*self.pointer(), &*other.pointer()) };
         if ptr::eq(self, other) {
             run_away(py, [own], work)
         } else {
-            run_away(py, [own, other.claim(false)], work)
+            run_away(py, [own, other.claim(py, false)], work)
         }
     }
 }

@@ -8,6 +8,6 @@ mod objects;
 mod slots;
 
 pub use buffer::Buffer;
-pub use guarded::{Guarded, Pace, Writer};
-pub use objects::{Objects, Single};
-pub use slots::add_structure;
+pub use guarded::{Access, Deferred, Grant, Guarded, Pace};
+pub use objects::{Objects, Single, lend_plain};
+pub use slots::speed_up;

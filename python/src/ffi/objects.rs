@@ -1,5 +1,6 @@
 //! The values of Python objects, borrowed from them.
 
+use std::ops::Range;
 use std::slice;
 
 use pyo3::exceptions::{PySystemError, PyTypeError};
@@ -7,10 +8,12 @@ use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
+use super::Guarded;
 use crate::call_python;
 use crate::value::Value;
 
-/// The value of a `str`, `int`, `bytes` or `float` that is a key. Runs no Python code, and raises nothing.
+/// The value of a `str`, `int`, `bytes` or `float` that is a key. Raises nothing, and unless it returns
+/// `None` runs no Python code.
 ///
 /// # Safety
 /// The caller holds the GIL, and keeps `object` alive for `'a`. These types never change their bytes.
@@ -96,51 +99,60 @@ impl<'py> FromPyObject<'_, 'py> for Single<'py> {
 }
 
 /// Values, and the objects that keep them alive even while other threads run.
-#[derive(Default)]
 pub struct Objects<'py> {
     owners: Vec<Bound<'py, PyAny>>,
     values: Vec<Value<'static>>,
-    has_nulls: bool,
 }
 
 impl<'py> Objects<'py> {
+    pub fn with_capacity(count: usize) -> Self {
+        Self { owners: Vec::with_capacity(count), values: Vec::with_capacity(count) }
+    }
+
     pub fn values(&self) -> &[Value<'_>] {
         &self.values
-    }
-
-    pub fn has_nulls(&self) -> bool {
-        self.has_nulls
-    }
-
-    pub fn clear(&mut self) {
-        self.values.clear();
-        self.owners.clear();
-        self.has_nulls = false;
     }
 
     #[inline(always)]
     pub fn push(&mut self, object: Bound<'py, PyAny>) -> PyResult<()> {
         let (owner, value) = read(object)?;
-        self.has_nulls |= matches!(value, Value::Null);
         self.owners.push(owner);
         self.values.push(value);
         Ok(())
     }
+}
 
-    /// Pushes up to `count` items of `list`. Slicing it owns them all at once, and overlaps their cache misses.
-    pub fn extend(&mut self, list: &Bound<'py, PyList>, first: usize, count: usize) -> PyResult<()> {
-        let part = list.get_slice(first, first + count);
-        self.owners.push(part.clone().into_any());
-        for index in 0..part.len() {
-            // SAFETY: nobody else has `part`, so the index stays in range and the item alive.
-            unsafe {
-                let item = ffi::PyList_GetItem(part.as_ptr(), index as isize);
-                match read_plain(item) {
-                    Some(value) => self.values.push(value),
-                    None => self.push(Bound::from_borrowed_ptr(list.py(), item))?,
-                }
-            }
+/// Runs `work` on the values of `items` of `list`, without owning them, if all are plain and `guarded` is idle.
+pub fn lend_plain<T: Send, R>(
+    list: &Bound<PyList>,
+    items: Range<usize>,
+    guarded: &Guarded<T>,
+    work: impl FnOnce(&mut T, &[Value]) -> R + Send,
+) -> Option<R> {
+    const AHEAD: usize = 32;
+    let items = items.start..items.end.min(list.len());
+    let mut values = Vec::with_capacity(items.len());
+    // SAFETY: the indices are in range. Until `work` ends, this keeps the GIL and runs no Python code, so the
+    // list keeps its items alive.
+    unsafe {
+        let objects: Vec<_> = items.map(|index| ffi::PyList_GetItem(list.as_ptr(), index as isize)).collect();
+        objects.iter().take(AHEAD).copied().for_each(prefetch);
+        for (index, (&object, value)) in objects.iter().zip(values.spare_capacity_mut()).enumerate() {
+            prefetch(*objects.get(index + AHEAD).unwrap_or(&object));
+            value.write(read_plain(object)?);
         }
-        Ok(())
+        values.set_len(objects.len());
+    }
+    guarded.if_idle(list.py(), |structure| Some(work(structure, &values)))
+}
+
+/// The header of an object, and the place where a short string keeps its text.
+#[inline(always)]
+fn prefetch(_object: *mut PyObject) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in [8, 56] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(_object.cast::<i8>().wrapping_add(offset)) }
     }
 }
