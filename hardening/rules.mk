@@ -1,0 +1,77 @@
+# Checks that try to break the library. See docs/testing.md.
+.PHONY: test-allocations test-kills test-sanitizers test-processors test-old-x86 test-aarch64 FORCE
+
+CLANGXX ?= clang++
+HARDENING := build/hardening
+# In memory by default: on a disk, these checks spend nearly all their time waiting for it.
+SCRATCH ?= /dev/shm
+in-scratch = scratch=$$(mktemp -d -p "$(SCRATCH)") && trap 'rm -rf "$$scratch"' EXIT && cd "$$scratch" && "$(CURDIR)"/$1
+
+# The library, instrumented and with Rust's own overflow checks. The fuzzers share the first.
+INSTRUMENT_address := -Cpasses=sancov-module $(addprefix -Cllvm-args=-sanitizer-coverage-, \
+	level=4 inline-8bit-counters pc-table trace-compares)
+SANITIZE_address := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_thread := -g -O1 -fsanitize=thread
+
+# RUSTC_BOOTSTRAP makes cargo rebuild dependencies, so these builds stay out of target/.
+$(HARDENING)/libbitsift-address.a $(HARDENING)/libbitsift-thread.a: $(HARDENING)/libbitsift-%.a: FORCE \
+		| needs-$(notdir $(CLANGXX))
+	RUSTC_BOOTSTRAP=1 CARGO_INCREMENTAL=0 cargo rustc --lib --crate-type staticlib \
+		--target-dir $(HARDENING)/cargo -- \
+		-Zsanitizer=$* -Zexternal-clangrt -Cunsafe-allow-abi-mismatch=sanitizer $(INSTRUMENT_$*)
+	cp -p $(HARDENING)/cargo/debug/libbitsift.a $@
+
+# These two run against the library as it is shipped.
+WRAPPED := malloc calloc realloc posix_memalign free mmap64 munmap pthread_create pthread_join
+LINK_allocations := $(WRAPPED:%=-Wl,--wrap=%)
+
+test: test-allocations
+
+test-allocations test-kills: test-%: hardening/%.cpp cmake-library
+	mkdir -p $(HARDENING)
+	$(CXX) -std=c++20 $(WARNINGS) -Wno-missing-field-initializers -Iinclude $< build/cmake/libbitsift.a -pthread \
+		$(LINK_$*) -o $(HARDENING)/test-$*
+	$(call in-scratch,$(HARDENING)/test-$*)
+
+SANITIZED := $(patsubst c_tests/%,$(HARDENING)/address/%.run,$(wildcard c_tests/*.c c_tests/*.cpp)) \
+	$(HARDENING)/thread/threads.c.run
+
+# The portable level is needed too: sanitizers cannot see into the assembly that reads shared lines on AVX2.
+test-sanitizers: $(SANITIZED)
+	export ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=halt_on_error=1; \
+	for program in $^; do for level in fastest portable; do \
+		echo $$program $$level; (export BITSIFT_SIMD=$$level; $(call in-scratch,$$program)) || exit 1; \
+	done; done
+
+# Programs of both languages are linked as C++.
+sanitized-build = mkdir -p $(@D) && $(CLANGXX) $(WARNINGS) $(SANITIZE_$(notdir $(@D))) -Iinclude -Idemo \
+	$(if $(filter %.c,$<),-xc -std=c99,-std=c++17) $< -xnone $(filter %.a,$^) -o $@
+TEST_HEADERS := $(wildcard include/*.h* include/bitsift/*.hpp include/bitsift/*/*.hpp c_tests/*.h* demo/*.h)
+
+$(HARDENING)/address/%.run: c_tests/% $(TEST_HEADERS) $(HARDENING)/libbitsift-address.a
+	$(sanitized-build)
+
+$(HARDENING)/thread/%.run: c_tests/% $(TEST_HEADERS) $(HARDENING)/libbitsift-thread.a
+	$(sanitized-build)
+
+# Other processors. Rust for AArch64 comes from conda-forge, at the oldest version that the crate supports.
+X86_CPU ?= Nehalem
+OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+CROSS_RUST := build/cross-rust
+
+test-processors: test-old-x86 test-aarch64
+
+test-old-x86: needs-qemu-x86_64
+	CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="qemu-x86_64 -cpu $(X86_CPU)" cargo test --lib --test suite
+
+test-aarch64: needs-qemu-aarch64 needs-aarch64-linux-gnu-gcc $(CROSS_RUST)/bin/cargo
+	PATH="$(CURDIR)/$(CROSS_RUST)/bin:$$PATH" CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+		cargo test --lib --test suite --target aarch64-unknown-linux-gnu --target-dir build/cross
+
+$(CROSS_RUST)/bin/cargo: | needs-micromamba
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(CROSS_RUST)" --channel conda-forge \
+		rust=$(OLDEST_RUST) rust-std-aarch64-unknown-linux-gnu=$(OLDEST_RUST)
+
+needs-%:
+	@command -v $* >/dev/null || { echo "$* is missing: docs/testing.md says where to get it" >&2; exit 1; }
