@@ -1,0 +1,172 @@
+// Saves a structure, damages the file, and repairs its checksums so that the damage reaches the code behind them.
+// Every way to open it must then refuse it alike, or give a structure that works.
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cstring>
+#include <string>
+
+#include "fuzz.hpp"
+
+namespace {
+
+// Offsets in a section's header: see docs/format.md.
+constexpr size_t KIND = 12, MARKED = 15, CELLS = 16, WORDS_CHECKSUM = 84, HEADER_CHECKSUM = 124, HEADER = 128;
+constexpr uint64_t MOST_CELLS = 1 << 18;
+
+using Sections = std::vector<Bytes>;
+
+// The length that a header claims for its section, within reason.
+size_t claimed_size(const uint8_t *header) {
+    uint64_t cells;
+    std::memcpy(&cells, header + CELLS, sizeof cells);
+    const uint64_t cell_bits = header[KIND] == 2 ? 2 : header[KIND] == 4 ? 4 : 1;
+    return HEADER + (std::min(cells, MOST_CELLS) * cell_bits + 63) / 64 * 8;
+}
+
+Sections split(const Bytes &file) {
+    Sections sections;
+    for (auto start = file.begin(); start != file.end(); start += sections.back().size()) {
+        sections.emplace_back(start, start + claimed_size(&*start));
+    }
+    return sections;
+}
+
+Bytes repair_and_join(Sections sections) {
+    Bytes file;
+    for (Bytes &section : sections) {
+        const auto store_checksum = [&](size_t at, size_t begin, size_t end) {
+            const uint32_t checksum = crc32(0, section.data() + begin, end - begin);
+            std::memcpy(&section[at], &checksum, sizeof checksum);
+        };
+        store_checksum(WORDS_CHECKSUM, HEADER, section[MARKED] ? HEADER : section.size());
+        store_checksum(HEADER_CHECKSUM, 0, HEADER_CHECKSUM);
+        file.insert(file.end(), section.begin(), section.end());
+    }
+    return file;
+}
+
+uint64_t *any_field(Bytes &section, Input &input) {
+    return reinterpret_cast<uint64_t *>(section.data()) + up_to(input, HEADER / 8 - 1);
+}
+
+Bytes damage(const Bytes &original, Input &input) {
+    Sections sections = split(original);
+    REQUIRE(repair_and_join(sections) == original);
+    for (uint64_t edits = up_to(input, 8); edits > 0; edits--) {
+        Bytes &section = sections[up_to(input, sections.size() - 1)];
+        const auto overwrite = [&](size_t at) {
+            input.ConsumeData(&section[at], std::min<size_t>(1 + up_to(input, 15), section.size() - at));
+        };
+        switch (up_to(input, 7)) {
+        case 0: overwrite(up_to(input, HEADER - 1)); break;
+        case 1: overwrite(section.size() - 1 - up_to(input, section.size() - 1)); break;
+        case 2: section.resize(claimed_size(section.data())); break;
+        case 3: std::fill(section.begin() + HEADER, section.end(), up_to(input, 255)); break;
+        case 4: sections.push_back(Bytes(section)); break;
+        case 5: std::swap(section, sections.front()); break;
+        case 6: *any_field(section, input) = uint64_t(1) << up_to(input, 63); break;
+        case 7: *any_field(section, input) = *any_field(section, input); break;
+        }
+    }
+    Bytes file = repair_and_join(sections);
+    if (input.ConsumeBool()) file.resize(up_to(input, file.size() + HEADER));
+    return file;
+}
+
+void use(Owned<bitsift_bitmap> &bitmap) {
+    const uint64_t bits = bitsift_bitmap_bits(bitmap), count = bitsift_bitmap_count(bitmap);
+    SUCCEEDS(bitsift_bitmap_flip_all(bitmap));
+    REQUIRE(count <= bits && bitsift_bitmap_count(bitmap) == bits - count);
+}
+
+void use(Owned<bitsift_tally> &tally) {
+    uint64_t counts[4];
+    SUCCEEDS(bitsift_tally_histogram(tally, counts));
+    REQUIRE(counts[0] + counts[1] + counts[2] + counts[3] == bitsift_tally_cells(tally));
+    bitsift_estimate estimate;
+    if (bitsift_tally_estimate(tally, &estimate) == BITSIFT_OK) {
+        REQUIRE(estimate.distinct >= 0 && estimate.distinct_error >= 0 && estimate.once_error >= 0);
+    }
+    if (bitsift_tally_add_key_u64(tally, 7) == BITSIFT_OK) REQUIRE(bitsift_tally_get_key_u64(tally, 7) > 0);
+}
+
+template <class Filter> void use(Owned<Filter> &filter) {
+    for (uint64_t key = 1000; key < 1010; key++) {
+        const bitsift_status status = Api<Filter>::set_u64(filter, key);
+        REQUIRE(status != BITSIFT_ERROR_INTERNAL && status != BITSIFT_ERROR_NO_MEMORY);
+        REQUIRE(status != BITSIFT_OK || Api<Filter>::test_u64(filter, key));
+    }
+    bitsift_stats stats;
+    SUCCEEDS(Api<Filter>::stats(filter, &stats));
+    REQUIRE(stats.fill >= 0 && stats.fill <= 1 && stats.fp_rate >= 0 && stats.fp_rate <= 1);
+    REQUIRE(stats.estimated_keys >= 0);
+}
+
+std::string put_in_file(const Bytes &bytes) {
+    static const int file = memfd_create("fuzz", 0);
+    REQUIRE(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == ssize_t(bytes.size()));
+    return "/proc/self/fd/" + std::to_string(file);
+}
+
+template <class Handle> void open(const Bytes &bytes, const bitsift_options &options) {
+    using Calls = Api<Handle>;
+    Owned<Handle> loaded, other;
+    const bitsift_status status = Calls::load_buffer(bytes.data(), bytes.size(), &options, loaded.out());
+    REQUIRE(status == BITSIFT_OK || (status >= BITSIFT_ERROR_NOT_BITSIFT && status <= BITSIFT_ERROR_NEEDS_RECOVERY));
+    REQUIRE((status == BITSIFT_OK) == (loaded != nullptr));
+    if (status == BITSIFT_ERROR_WRONG_STRUCTURE) return;
+
+    const std::string path = put_in_file(bytes);
+    const auto agrees = [&](bitsift_status found) {
+        return found == status && (!loaded || Calls::equal(loaded, other));
+    };
+    REQUIRE(agrees(Calls::load(path.c_str(), &options, other.out())));
+    REQUIRE(agrees(Calls::map(path.c_str(), BITSIFT_MAP_READ, &options, other.out())));
+    if constexpr (!std::is_same_v<Handle, bitsift_growing>) {
+        REQUIRE(agrees(Calls::map(path.c_str(), BITSIFT_MAP_WRITE, &options, other.out())));
+        if (other) use(other);
+    }
+    if (!loaded) return;
+    use(loaded);
+    reload(loaded);
+}
+
+template <class Filter> Bytes saved_filter(Input &input) {
+    Owned<Filter> filter;
+    create_filters(input, {&filter});
+    const auto keys = keys_below(up_to(input, 900));
+    const bitsift_batch batch = batch_of(keys);
+    SUCCEEDS(Api<Filter>::set_batch(filter, &batch));
+    return saved(filter);
+}
+
+Bytes saved_bitmap(Input &input) {
+    Owned<bitsift_bitmap> bitmap;
+    SUCCEEDS(bitsift_bitmap_create(up_to(input, 2000), nullptr, bitmap.out()));
+    return saved(bitmap);
+}
+
+Bytes saved_tally(Input &input) {
+    Owned<bitsift_tally> tally;
+    const auto create = input.ConsumeBool() ? bitsift_tally_create : bitsift_tally_create_hashed;
+    SUCCEEDS(create(1 + up_to(input, 2000), nullptr, tally.out()));
+    return saved(tally);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Input input(data, size);
+    const bitsift_options options = {.recover = input.ConsumeBool()};
+    const auto original = input.PickValueInArray({saved_bitmap, saved_tally, saved_filter<bitsift_bloom>,
+                                                  saved_filter<bitsift_counting>, saved_filter<bitsift_growing>});
+    const Bytes file = damage(original(input), input);
+    open<bitsift_bitmap>(file, options);
+    open<bitsift_tally>(file, options);
+    open<bitsift_bloom>(file, options);
+    open<bitsift_counting>(file, options);
+    open<bitsift_growing>(file, options);
+    return 0;
+}
