@@ -55,13 +55,13 @@ template <uint64_t N, class Step> class Contest {
     std::optional<std::pair<uint64_t, Words>> expected;
 };
 
-enum Traffic { none, read, update, update_from_another };
+enum Traffic { none, reads, updates, updates_from_another };
 
 std::optional<Side> bandwidth(Traffic traffic, uint64_t bytes) {
     if (traffic == none) return {};
     auto memory = std::make_shared<BareMemory>(bytes);
-    if (traffic == read) return Side{"read", [=] { memory->read(); }};
-    if (traffic == update) return Side{"update", [=] { memory->update(); }};
+    if (traffic == reads) return Side{"read", [=] { memory->read(); }};
+    if (traffic == updates) return Side{"update", [=] { memory->update(); }};
     return Side{"update", [=, other = std::make_shared<BareMemory>(bytes)] { memory->update_from(*other); }};
 }
 
@@ -130,18 +130,19 @@ template <uint64_t N> void decoding(int percent) {
 template <uint64_t N> void rows() {
     auto row = [](const char *work) { return Row{"bitmap", work, size_name(N)}; };
 
-    random_access<N, OurBitmap<N>>("/c", {"One bit set or tested, inline", 0.95}, 1);
-    for (size_t batch : {size_t{16}, size_t{1024}, ALL})
-        random_access<N, OurBitmap<N>>("_many", N < 1 << 30 ? Target{"Batch of random indices, in cache"} : Target{"Batch of random indices, 2^30 bits", 2}, batch);
+    random_access<N, OurBitmap<N>>("/c", {"One bit set or tested, inline C", 0.95}, 1);
+    random_access<N, OurTemplate<N>>("/cpp", {"One bit set or tested, C++", 0.95}, 1);
+    Target batches = N < 1 << 30 ? Target{"Batch of random indices, in cache"} : Target{"Batch of random indices, 2^30 bits", 2};
+    for (size_t batch : {size_t{16}, size_t{1024}, ALL}) random_access<N, OurBitmap<N>>("_many", batches, batch);
 
-    run<N>(row("count"), {{"count", 1.3, Target::suffices}, 1, half_set, read}, QUERY(b[0].count()));
+    run<N>(row("count"), {{"count", 1.3, Target::suffices}, 1, half_set, reads}, QUERY(b[0].count()));
 
-    Job logic{{"and, or, xor", 1, Target::also_needed}, 2, half_set, update_from_another};
+    Job logic{{"and, or, xor", 1, Target::also_needed}, 2, half_set, updates_from_another};
     run<N>(row("and"), logic, CHANGE(b[0].and_with(b[1])));
     run<N>(row("or"), logic, CHANGE(b[0].or_with(b[1])));
     run<N>(row("xor"), logic, CHANGE(b[0].xor_with(b[1])));
 
-    Job shift{{"Shifts", 1, Target::also_needed}, 1, half_set, update};
+    Job shift{{"Shifts", 1, Target::also_needed}, 1, half_set, updates};
     run<N>(row("shift_left"), shift, CHANGE(b[0].shift_left(67)));
     run<N>(row("shift_right"), shift, CHANGE(b[0].shift_right(67)));
 
@@ -154,8 +155,8 @@ template <uint64_t N> void rows() {
     Target gap{"Next set or clear bit across a long gap", 3};
     auto last_word = [](uint64_t, uint64_t word) { return uint64_t{word == N / 64 - 1}; };
     auto all_but_last_word = [=](uint64_t, uint64_t word) { return ~last_word(0, word); };
-    run<N>(row("next_set"), {gap, 1, last_word, read}, QUERY(b[0].next_set(1)));
-    run<N>(row("next_clear"), {gap, 1, all_but_last_word, read}, QUERY(b[0].next_clear(1)));
+    run<N>(row("next_set"), {gap, 1, last_word, reads}, QUERY(b[0].next_set(1)));
+    run<N>(row("next_clear"), {gap, 1, all_but_last_word, reads}, QUERY(b[0].next_clear(1)));
 }
 
 }  // namespace

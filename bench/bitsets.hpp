@@ -4,6 +4,7 @@
 #include <roaring.h>
 
 #include <bitset>
+#include <bitsift.hpp>
 #include <boost/dynamic_bitset.hpp>
 
 #include "keys.hpp"
@@ -56,7 +57,7 @@ template <uint64_t N> struct OurBitmap {
     }
 };
 
-// What std::bitset, boost::dynamic_bitset and their like spell alike. Neither of the two checks an index here.
+// What std::bitset, boost::dynamic_bitset and our template spell alike. Only ours checks an index here.
 template <class Bits> struct StandardBitset {
     std::unique_ptr<Bits> bits, scratch;
 
@@ -81,6 +82,15 @@ template <class Bits> struct StandardBitset {
         if (!scratch) scratch = std::make_unique<Bits>(*bits);
         return *scratch = *bits;
     }
+};
+
+template <uint64_t N> struct OurTemplate : StandardBitset<bitsift::bitmap<N>> {
+    static constexpr const char *name = "bitsift::bitmap";
+    using StandardBitset<bitsift::bitmap<N>>::bits;
+
+    OurTemplate() { bits.reset(new bitsift::bitmap<N>); }
+    void load(const Words &words) { ok(bitsift_bitmap_import(bits->native_handle(), words.data(), N / 8, BITSIFT_LSB_FIRST)); }
+    void store(Words &words) const { memcpy(words.data(), bitsift_bitmap_words(bits->native_handle()), N / 8); }
 };
 
 size_t decode_one_by_one(const auto &bitset, uint64_t bits, uint64_t from, std::span<uint64_t> out) {

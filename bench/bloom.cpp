@@ -164,8 +164,7 @@ void space() {
                 if (!row.wanted()) return;
                 Entrant<uint64_t> entrant{std::make_shared<OurFilter<uint64_t>>(size, rate)};
                 double ours = double(entrant.filter->bits()) / size;
-                report(row, target, {"bitsift", {}, {}, ours, integers.measure(entrant, rate)}, {peer, {}},
-                       {.ours = ours, .peer = bits, .ratio = bits / ours, .unit = "bits"});
+                report_space(row, target, {"bitsift", {}, {}, ours, integers.measure(entrant, rate)}, {peer, {}}, ours, bits, "bits");
             };
             against("textbook", -std::log(rate) / (M_LN2 * M_LN2), {"Space, against the textbook's", 1 / 1.10});
             against("boost", double(boost_single_block_bits(size, rate)) / size, {});

@@ -18,6 +18,12 @@ constexpr double SHORTEST_SAMPLE = 5e-4;
 constexpr double SECONDS_PER_ROW = 0.15;
 constexpr double NEAR_THE_LIMIT = 0.9;
 
+// Figures in the row's unit, lower being better, and the medians of the ratios to ours.
+struct Outcome {
+    double ours, peer, ratio, limit = 0, limit_share = 0;
+    std::string unit = "ns";
+};
+
 regex_t selection;
 std::ofstream tsv;
 
@@ -84,6 +90,23 @@ std::string accuracy(const Side &side) {
     return side.bits_per_key ? format(" [%.1f bits, %.2g]", side.bits_per_key, side.measured_rate) : "";
 }
 
+void report(const Row &row, const Target &target, const Side &ours, const Side &peer, const Outcome &outcome) {
+    static bool headed = false;
+    if (!std::exchange(headed, true))
+        record({"table", "work", "size", "rate", "batch", "present", "against", "peer", "unit", "ours", "theirs",
+                "ratio", "limit", "limit_share", "target_name", "target", "met", "our_bits", "our_rate", "their_bits",
+                "their_rate"});
+    std::string verdict = !target.ratio ? "" : met(target, outcome) ? "met" : "MISSED";
+    record({row.table, row.work, row.size, row.rate, row.batch, row.present, row.against, peer.name, outcome.unit,
+            figure(outcome.ours), figure(outcome.peer), figure(outcome.ratio), figure(outcome.limit),
+            figure(outcome.limit_share), target.name, figure(target.ratio), verdict, figure(ours.bits_per_key),
+            measured_rate(ours), figure(peer.bits_per_key), measured_rate(peer)});
+    std::string limit = outcome.limit ? format(", %.0f%% of the limit", outcome.limit_share * 100) : "";
+    printf("%-62s %6.2fx %-6s %-4s %7.4g %s%s%s | %.4g%s %s\n", row.name().c_str(), outcome.ratio, verdict.c_str(),
+           figure(target.ratio).c_str(), outcome.ours, outcome.unit.c_str(), accuracy(ours).c_str(), limit.c_str(),
+           outcome.peer, accuracy(peer).c_str(), peer.name.c_str());
+}
+
 }  // namespace
 
 std::string Row::name() const {
@@ -135,21 +158,9 @@ void compare(const Row &row, const Target &target, double items, const Side &our
             limit ? median_ratio(times[2], times[0]) : 0});
 }
 
-void report(const Row &row, const Target &target, const Side &ours, const Side &peer, const Outcome &outcome) {
-    static bool headed = false;
-    if (!std::exchange(headed, true))
-        record({"table", "work", "size", "rate", "batch", "present", "against", "peer", "unit", "ours", "theirs",
-                "ratio", "limit", "limit_share", "target_name", "target", "met", "our_bits", "our_rate", "their_bits",
-                "their_rate"});
-    std::string verdict = !target.ratio ? "" : met(target, outcome) ? "met" : "MISSED";
-    record({row.table, row.work, row.size, row.rate, row.batch, row.present, row.against, peer.name, outcome.unit,
-            figure(outcome.ours), figure(outcome.peer), figure(outcome.ratio), figure(outcome.limit),
-            figure(outcome.limit_share), target.name, figure(target.ratio), verdict, figure(ours.bits_per_key),
-            measured_rate(ours), figure(peer.bits_per_key), measured_rate(peer)});
-    std::string limit = outcome.limit ? format(", %.0f%% of the limit", outcome.limit_share * 100) : "";
-    printf("%-62s %6.2fx %-6s %-4s %7.4g %s%s%s | %.4g%s %s\n", row.name().c_str(), outcome.ratio, verdict.c_str(),
-           figure(target.ratio).c_str(), outcome.ours, outcome.unit.c_str(), accuracy(ours).c_str(), limit.c_str(),
-           outcome.peer, accuracy(peer).c_str(), peer.name.c_str());
+void report_space(const Row &row, const Target &target, const Side &ours, const Side &peer, double our_amount,
+                  double their_amount, const char *unit) {
+    report(row, target, ours, peer, {our_amount, their_amount, their_amount / our_amount, 0, 0, unit});
 }
 
 double seconds(const std::function<void()> &run) {

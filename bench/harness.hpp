@@ -36,12 +36,6 @@ struct Side {
     double bits_per_key = 0, measured_rate = 0;
 };
 
-// Figures in the row's unit, lower being better, and the medians of the ratios to ours.
-struct Outcome {
-    double ours, peer, ratio, limit = 0, limit_share = 0;
-    std::string unit = "ns";
-};
-
 // Reads the command line, prints the machine and opens <program>.tsv, or <program>.partial.tsv if rows are selected.
 void start(char **argv);
 
@@ -55,7 +49,9 @@ void record(const std::vector<std::string> &fields);
 void compare(const Row &, const Target &, double items, const Side &ours, const std::vector<Side> &peers,
              const std::optional<Side> &limit = {});
 
-void report(const Row &, const Target &, const Side &ours, const Side &peer, const Outcome &);
+// Reports amounts of memory in place of times.
+void report_space(const Row &, const Target &, const Side &ours, const Side &peer, double our_amount,
+                  double their_amount, const char *unit);
 
 // The seconds that one call takes.
 double seconds(const std::function<void()> &run);

@@ -1,5 +1,8 @@
-// What the hardware allows: the memory traffic of a job, with none of its logic.
+// What the hardware allows: the memory and disk traffic of a job, with none of its logic.
 #pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "keys.hpp"
 
@@ -39,4 +42,37 @@ class BareMemory {
   private:
     using Line = uint64_t __attribute__((vector_size(64)));
     std::vector<Line> lines;
+};
+
+// Calls `transfer(file, offset)` until `size` bytes have moved, and returns the open file.
+inline int transfer_all(const std::string &path, int flags, size_t size, auto transfer) {
+    int file = open(path.c_str(), flags, 0600);
+    for (size_t done = 0; done < size;) {
+        ssize_t moved = transfer(file, done);
+        if (moved <= 0) fail("cannot use " + path);
+        done += moved;
+    }
+    return file;
+}
+
+inline void plain_write(const std::string &path, const void *data, size_t size) {
+    int file = transfer_all(path, O_WRONLY | O_CREAT | O_TRUNC, size, [&](int file, size_t at) {
+        return write(file, static_cast<const char *>(data) + at, size - at);
+    });
+    if (fsync(file) || close(file)) fail("cannot write " + path);
+}
+
+inline std::unique_ptr<char[]> plain_read(const std::string &path, size_t size) {
+    std::unique_ptr<char[]> data(new char[size]);
+    close(transfer_all(path, O_RDONLY, size, [&](int file, size_t at) { return read(file, &data[at], size - at); }));
+    return data;
+}
+
+// A path beside the program, whose file is removed at the end of the scope.
+struct ScratchFile {
+    const std::string path;
+
+    explicit ScratchFile(const char *name) : path(program_invocation_name + std::string(".") + name) { remove(); }
+    ~ScratchFile() { remove(); }
+    void remove() const { unlink(path.c_str()); }
 };

@@ -2,7 +2,7 @@
 .PHONY: bench bench-programs bench-scale bench-surface bench-docs lint-bench
 
 BENCH := build/bench
-BENCH_PROGRAMS := $(addprefix $(BENCH)/,bloom bloom-avx2 bitmap)
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,bloom bloom-avx2 bitmap counts files wrappers)
 WORDS := /usr/share/dict/american-english-insane
 
 # g++ 12 makes some of Boost's filters five times slower than clang++ does. Each program prints its compiler.
@@ -19,12 +19,30 @@ bench: bench-programs
 
 bench-programs: $(BENCH_PROGRAMS)
 
+# Streams 4 billion keys, or KEYS of them.
+bench-scale: $(BENCH)/scale
+	$< $(KEYS)
+
+# Rewrites the tables and charts of docs/benchmarks.md from the last full runs.
+bench-docs: $(VENV)/has/matplotlib
+	$(VENV)/bin/python bench/report.py $(BENCH) docs
+
+
+# All but the programs that include a peer.
+lint-bench: $(VENV)/has/mypy $(VENV)/has/matplotlib
+	$(CXX) $(BENCH_LANGUAGE) -fsyntax-only $(filter-out %/bitmap.cpp %/bloom.cpp %/boost_filters.cpp,$(wildcard bench/*.cpp))
+	$(VENV)/bin/mypy --strict --cache-dir build/mypy-bench bench/*.py
+	rustfmt --check --edition 2024 bench/peers/lib.rs
+
 $(BENCH)/boost/include:
 	@command -v micromamba >/dev/null || { echo "Boost comes from conda-forge: install micromamba"; exit 1; }
 	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge libboost-headers=1.91
 
 $(WORDS) /usr/include/bloom.h:
 	@echo "$@ is missing: apt install libbloom-dev wamerican-insane"; exit 1
+
+$(BENCH)/jieba/dict.txt: | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --target $(BENCH) jieba
 
 # For CRoaring's header.
 $(BENCH)/crates:
@@ -48,9 +66,11 @@ $(BENCH)/bloom: $(BENCH)/boost_filters.o $(BENCH_PEERS)
 $(BENCH)/bloom-avx2: $(BENCH)/boost_filters-avx2.o $(BENCH_PEERS)
 $(BENCH)/bloom $(BENCH)/bloom-avx2: BENCH_LIBS := -lbloom
 $(BENCH)/bitmap: $(BENCH_PEERS)
+$(BENCH)/counts $(BENCH)/wrappers: | $(WORDS)
+$(BENCH)/surface: | $(BENCH)/jieba/dict.txt
 
 # LD_LIBRARY_PATH overrides the run path, to time another build of the library.
-$(BENCH_PROGRAMS): %: %.o $(BENCH)/harness.o | library
+$(BENCH_PROGRAMS) $(BENCH)/scale $(BENCH)/surface: %: %.o $(BENCH)/harness.o | library
 	$(BENCH_CXX) $^ -o $@ -pthread $(BENCH_LIBS) -L$(RELEASE) -lbitsift \
 		-Wl,--enable-new-dtags,-rpath,$(abspath $(RELEASE))
 

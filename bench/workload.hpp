@@ -40,6 +40,21 @@ template <class Key> class Workload {
         return side;
     }
 
+    // Each run is `remove(keys)`, of the only keys that the filter holds.
+    Side removing(Entrant<Key> &entrant, double rate, size_t batch, auto remove) {
+        Side side = setting(entrant, rate, batch);
+        auto keys = std::make_shared<std::span<const Key>>();
+        side.prepare = [=, this, &entrant, clear = side.prepare] {
+            clear();
+            entrant.filter->set(*keys = additions().next(sets_per_run), ALL);
+        };
+        side.run = [=] { remove(*keys); };
+
+        side.prepare(), side.run();
+        if (count_found(*entrant.filter, *keys)) fail(side.name + " keeps removed keys");
+        return side;
+    }
+
     Side testing(Entrant<Key> &entrant, double rate, size_t batch, unsigned percent_present) {
         auto *filter = entrant.filter.get();
         Side side = describe(entrant, rate, batch);
