@@ -111,7 +111,9 @@ class Nicknames(ToolTest):
 
     def test_names_stay_text(self):
         self.assertIn("3 registered, 2 taken", self.register(b" ann\t\n  \n" + CLEAN))
-        self.assertEqual({name for (name,) in self.sql("SELECT name FROM users")}, set(CLEAN.decode().splitlines()))
+        self.assertEqual(
+            {name for (name,) in self.sql("SELECT name FROM users")}, set(CLEAN.decode().splitlines())
+        )
 
     def test_workers_that_want_the_same_names_get_each_once(self):
         output = self.register(numbered(number // 4 for number in range(12_000)), workers=4)
@@ -139,7 +141,9 @@ class Nicknames(ToolTest):
         self.register(b"")
         (self.folder / "names").write_bytes(numbered(range(300_000)))
         command = [PROGRAMS / NICKNAMES, "register", "db", "names", "3"]
-        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, start_new_session=True) as run:
+        with subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.PIPE, start_new_session=True
+        ) as run:
             while run.poll() is None and not self.sql("SELECT 1 FROM users LIMIT 1"):
                 time.sleep(0.01)
             os.killpg(run.pid, signal.SIGKILL)
