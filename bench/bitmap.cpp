@@ -25,7 +25,7 @@ Content density(double percent) {
 
 // `step(bitmaps, checking)` does the work once. If `checking`, it returns what every implementation must agree on.
 template <uint64_t N, class Step> class Contest {
-  public:
+public:
     Contest(size_t bitmaps, const Content &content, Step step) : contents(bitmaps, Words(N / 64)), step(step) {
         for (size_t which = 0; which < bitmaps; which++)
             for (size_t word = 0; word < N / 64; word++) contents[which][word] = content(which, word);
@@ -37,15 +37,17 @@ template <uint64_t N, class Step> class Contest {
         return sides;
     }
 
-  private:
+private:
     template <class Bitmap> void enter(std::vector<Side> &sides) {
         if constexpr (std::is_invocable_v<Step, std::vector<Bitmap> &, bool>) {
             auto bitmaps = std::make_shared<std::vector<Bitmap>>(contents.size());
             for (size_t which = 0; which < contents.size(); which++) (*bitmaps)[which].load(contents[which]);
             std::pair<uint64_t, Words> result{step(*bitmaps, true), Words(N / 64)};
             bitmaps->front().store(result.second);
-            if (!expected) expected = std::move(result);
-            else if (result != expected) fail(format("%s disagrees with the first side", Bitmap::name));
+            if (!expected)
+                expected = std::move(result);
+            else if (result != expected)
+                fail(format("%s disagrees with the first side", Bitmap::name));
             sides.push_back({Bitmap::name, [bitmaps, step = step] { keep(step(*bitmaps, false)); }});
         }
     }
@@ -105,7 +107,8 @@ template <uint64_t N, class Ours> void random_access(const std::string &work, co
         auto test_all = [&] {
             if constexpr (requires { b[0].set_many({}); })
                 if (batch > 1)
-                    return in_batches(next(checking), batch, [&](auto part, size_t at) { b[0].test_many(part, &found[at]); });
+                    return in_batches(next(checking), batch,
+                                      [&](auto part, size_t at) { b[0].test_many(part, &found[at]); });
             b[0].test_each(next(checking), found.get());
         };
         test_all();
@@ -117,7 +120,11 @@ template <uint64_t N> void decoding(int percent) {
     // Small bitmaps come in numbers, or the branch predictor would learn them.
     constexpr size_t BITMAPS = std::max<size_t>((1 << 23) / N, 1);
     Words buffer(2048);
-    Job job{{"All set bits as indices", 3}, BITMAPS, density(percent), none, BITMAPS * N * std::round(percent * 10.24) / 1024};
+    Job job{{"All set bits as indices", 3},
+            BITMAPS,
+            density(percent),
+            none,
+            BITMAPS * N * std::round(percent * 10.24) / 1024};
     run<N>({"bitmap", "decode", size_name(N), "", "", std::to_string(percent)}, job, [&](auto &b, bool checking) {
         uint64_t sum = 0;
         for (auto &bitmap : b)
@@ -132,7 +139,8 @@ template <uint64_t N> void rows() {
 
     random_access<N, OurBitmap<N>>("/c", {"One bit set or tested, inline C", 0.95}, 1);
     random_access<N, OurTemplate<N>>("/cpp", {"One bit set or tested, C++", 0.95}, 1);
-    Target batches = N < 1 << 30 ? Target{"Batch of random indices, in cache"} : Target{"Batch of random indices, 2^30 bits", 2};
+    Target batches =
+        N < 1 << 30 ? Target{"Batch of random indices, in cache"} : Target{"Batch of random indices, 2^30 bits", 2};
     for (size_t batch : {size_t{16}, size_t{1024}, ALL}) random_access<N, OurBitmap<N>>("_many", batches, batch);
 
     run<N>(row("count"), {{"count", 1.3, Target::suffices}, 1, half_set, reads}, QUERY(b[0].count()));

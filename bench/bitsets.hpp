@@ -89,7 +89,9 @@ template <uint64_t N> struct OurTemplate : StandardBitset<bitsift::bitmap<N>> {
     using StandardBitset<bitsift::bitmap<N>>::bits;
 
     OurTemplate() { bits.reset(new bitsift::bitmap<N>); }
-    void load(const Words &words) { ok(bitsift_bitmap_import(bits->native_handle(), words.data(), N / 8, BITSIFT_LSB_FIRST)); }
+    void load(const Words &words) {
+        ok(bitsift_bitmap_import(bits->native_handle(), words.data(), N / 8, BITSIFT_LSB_FIRST));
+    }
     void store(Words &words) const { memcpy(words.data(), bitsift_bitmap_words(bits->native_handle()), N / 8); }
 };
 
@@ -123,7 +125,8 @@ template <uint64_t N> struct BoostBitset : StandardBitset<boost::dynamic_bitset<
 
 template <uint64_t N> struct RoaringBitset {
     static constexpr const char *name = "CRoaring " ROARING_VERSION;
-    std::shared_ptr<roaring::api::bitset_t> owner{roaring::api::bitset_create_with_capacity(N), roaring::api::bitset_free};
+    std::shared_ptr<roaring::api::bitset_t> owner{roaring::api::bitset_create_with_capacity(N),
+                                                  roaring::api::bitset_free};
     roaring::api::bitset_t *bits = owner.get();
 
     void load(const Words &words) { memcpy(bits->array, words.data(), N / 8); }

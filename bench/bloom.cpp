@@ -29,12 +29,17 @@ struct Plan {
 
 // The filters of one size and rate.
 template <class Key> class Contest {
-  public:
+public:
     Contest(Workload<Key> &workload, double rate) : workload(workload), size(workload.size), rate(rate) {}
 
     void run(const Plan &plan, Work work) {
-        Row row{held_to_avx2 ? "avx2" : "bloom", (work ? "test/" : "set/") + workload.kind, size_name(size),
-                format("%g", rate), batch_name(plan.batch), work ? std::to_string(*work) : "", MATCH_NAMES[plan.match]};
+        Row row{held_to_avx2 ? "avx2" : "bloom",
+                (work ? "test/" : "set/") + workload.kind,
+                size_name(size),
+                format("%g", rate),
+                batch_name(plan.batch),
+                work ? std::to_string(*work) : "",
+                MATCH_NAMES[plan.match]};
         if (!row.wanted()) return;
         auto side = [&](Entrant<Key> &entrant, size_t batch) {
             return work ? workload.testing(entrant, rate, batch, *work) : workload.setting(entrant, rate, batch);
@@ -50,8 +55,10 @@ template <class Key> class Contest {
                 plan.target.limit ? std::optional(line_reads(items)) : std::nullopt);
     }
 
-  private:
-    template <class Kind> Entrant<Key> enter(auto... options) { return {std::make_shared<Kind>(size, rate, options...)}; }
+private:
+    template <class Kind> Entrant<Key> enter(auto... options) {
+        return {std::make_shared<Kind>(size, rate, options...)};
+    }
 
     Entrant<Key> &ours(Match match) {
         bitsift_options options{};
@@ -59,7 +66,8 @@ template <class Key> class Contest {
         options.concurrent = match == atomic;
         auto &entrant = our_filters[match == threads || match == atomic ? match : boost];
         if (!entrant.filter)
-            entrant = match == atomic ? enter<TwoWriters<Key, OurFilter<Key>>>(options) : enter<OurFilter<Key>>(options);
+            entrant =
+                match == atomic ? enter<TwoWriters<Key, OurFilter<Key>>>(options) : enter<OurFilter<Key>>(options);
         return entrant;
     }
 
@@ -137,11 +145,13 @@ void integers_beyond_cache() {
     Workload<uint64_t> integers("ints", scramble, 100'000'000);
     for (double rate : RATES) {
         // At the lowest rate no filter of this size gets by with one line for each key.
-        auto plans = batches({"Batch, integers, beyond cache", 1.2, rate < 1e-4 ? Target::ignored : Target::also_needed});
+        auto plans =
+            batches({"Batch, integers, beyond cache", 1.2, rate < 1e-4 ? Target::ignored : Target::also_needed});
         plans.push_back({threads, ALL, {"Batch, integers, beyond cache, two threads against Boost's one", 2}});
         plans.push_back({boost, 1, {"One call per key, integers, beyond cache, against Boost"}});
         if (rate == RATES[0])
-            plans.insert(plans.end(), {{libbloom, 1, {"One call per key, integers, against libbloom", 10}}, CONCURRENT});
+            plans.insert(plans.end(),
+                         {{libbloom, 1, {"One call per key, integers, against libbloom", 10}}, CONCURRENT});
         run(integers, rate, plans);
     }
 }
@@ -151,7 +161,8 @@ void sweep() {
     for (uint64_t size : {10'000, 100'000, 1'000'000, 10'000'000, 100'000'000}) {
         Workload<uint64_t> integers("sweep", scramble, size);
         Contest<uint64_t> contest(integers, RATES[0]);
-        for (Plan plan : {Plan{boost, ALL, {}}, {boost, 1, {}}, {fastbloom, 1, {}}, {libbloom, 1, {}}}) contest.run(plan, 50);
+        for (Plan plan : {Plan{boost, ALL, {}}, {boost, 1, {}}, {fastbloom, 1, {}}, {libbloom, 1, {}}})
+            contest.run(plan, 50);
     }
 }
 
@@ -164,7 +175,8 @@ void space() {
                 if (!row.wanted()) return;
                 Entrant<uint64_t> entrant{std::make_shared<OurFilter<uint64_t>>(size, rate)};
                 double ours = double(entrant.filter->bits()) / size;
-                report_space(row, target, {"bitsift", {}, {}, ours, integers.measure(entrant, rate)}, {peer, {}}, ours, bits, "bits");
+                report_space(row, target, {"bitsift", {}, {}, ours, integers.measure(entrant, rate)}, {peer, {}}, ours,
+                             bits, "bits");
             };
             against("textbook", -std::log(rate) / (M_LN2 * M_LN2), {"Space, against the textbook's", 1 / 1.10});
             against("boost", double(boost_single_block_bits(size, rate)) / size, {});

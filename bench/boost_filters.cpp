@@ -16,7 +16,7 @@ struct StringHash {
 };
 
 template <class Key, size_t K, size_t Stride, class Subfilter> class BoostFilter : public Filter<Key> {
-  public:
+public:
     using Hash = std::conditional_t<std::is_integral_v<Key>, boost::hash<Key>, StringHash>;
     using Inner = filter<Key, K, Subfilter, Stride, Hash>;
 
@@ -29,7 +29,8 @@ template <class Key, size_t K, size_t Stride, class Subfilter> class BoostFilter
 
     // As a local, the filter stays in registers: its stores of bytes might otherwise alias it.
     void set(std::span<const Key> keys, size_t batch) override {
-        if (batch > 1) return in_batches(keys, batch, [&](auto part, size_t) { inner.insert(part.begin(), part.end()); });
+        if (batch > 1)
+            return in_batches(keys, batch, [&](auto part, size_t) { inner.insert(part.begin(), part.end()); });
         Inner local = std::move(inner);
         for (Key key : keys) local.insert(key);
         inner = std::move(local);
@@ -40,11 +41,12 @@ template <class Key, size_t K, size_t Stride, class Subfilter> class BoostFilter
             for (Key key : keys) *found++ = inner.may_contain(key);
         else
             in_batches(keys, batch, [&](auto part, size_t at) {
-                inner.may_contain(part.begin(), part.end(), [out = found + at](const Key &, bool hit) mutable { *out++ = hit; });
+                inner.may_contain(part.begin(), part.end(),
+                                  [out = found + at](const Key &, bool hit) mutable { *out++ = hit; });
             });
     }
 
-  private:
+private:
     const char *subfilter;
     Inner inner;
 };
@@ -53,7 +55,8 @@ template <class Key, size_t K, size_t Stride, class Subfilter> class BoostFilter
 
 template <class Key> Filters<Key> boost_filters(uint64_t keys, double rate, uint64_t bits) {
     Filters<Key> filters;
-    // The measured rate decides later. A configuration with far more bits to a key than the rate calls for is only slower.
+    // The measured rate decides later. A configuration with far more bits to a key than the rate calls for is only
+    // slower.
     auto offer = [&]<class Candidate>(Candidate *, const char *subfilter) {
         using Inner = typename Candidate::Inner;
         if (Inner::fpr_for(keys, bits) <= 1.15 * rate && Inner::k * Inner::subfilter::k <= 1.3 * -std::log2(rate))

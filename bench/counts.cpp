@@ -36,9 +36,8 @@ template <uint64_t N> void tally(std::optional<size_t> batch, const Target &targ
     auto ours = own(bitsift_tally_free, bitsift_tally_create, N, nullptr);
     std::unique_ptr<TwoBitsets<N>> peer(new TwoBitsets<N>);
     auto add = [&](std::span<const uint64_t> indices) {
-        in_batches(indices, batch.value_or(ALL), [&](auto part, size_t) {
-            ok(bitsift_tally_add_many(ours.get(), part.data(), part.size()));
-        });
+        in_batches(indices, batch.value_or(ALL),
+                   [&](auto part, size_t) { ok(bitsift_tally_add_many(ours.get(), part.data(), part.size())); });
     };
     auto histogram = [&] {
         Histogram counts;
@@ -54,14 +53,17 @@ template <uint64_t N> void tally(std::optional<size_t> batch, const Target &targ
         compare(row, target, PER_RUN, {"bitsift", [&] { add(indices.next(PER_RUN)); }},
                 {{name, [&] { peer->add(indices.next(PER_RUN)); }}});
     else
-        compare(row, target, N / 1024, {"bitsift", [&] { keep(histogram()); }}, {{name, [&] { keep(peer->histogram()); }}});
+        compare(row, target, N / 1024, {"bitsift", [&] { keep(histogram()); }},
+                {{name, [&] { keep(peer->histogram()); }}});
 }
 
 // k four-bit counters anywhere in the array, by double hashing. Strings take our hash, and integers a mixer as ours do.
 template <class Key> class TextbookCounting : public Filter<Key> {
-  public:
+public:
     TextbookCounting(uint64_t keys, double rate)
-        : cells(std::ceil(keys * -std::log(rate) / (M_LN2 * M_LN2))), k(std::lround(-std::log2(rate))), words(cells / 16 + 1) {}
+        : cells(std::ceil(keys * -std::log(rate) / (M_LN2 * M_LN2))),
+          k(std::lround(-std::log2(rate))),
+          words(cells / 16 + 1) {}
 
     std::string name() const override { return "textbook counting filter"; }
     uint64_t bits() const override { return 4 * cells; }
@@ -80,7 +82,7 @@ template <class Key> class TextbookCounting : public Filter<Key> {
             if (uint64_t hashed = hash(key); contains(hashed)) add(hashed, -1);
     }
 
-  private:
+private:
     uint64_t hash(uint64_t key) const { return scramble(key); }
     uint64_t hash(bitsift_key key) const { return bitsift_counting_hash(hasher.get(), key.data, key.len).value; }
 
@@ -131,21 +133,27 @@ template <class Key> void counting(Workload<Key> &workload, double rate) {
         if (!entrant.filter) entrant.filter = std::make_shared<Kind>(workload.size, rate);
         if (work == "test" || work == "memory") return workload.testing(entrant, rate, batch, 50);
         if (work == "set") return workload.setting(entrant, rate, batch);
-        return workload.removing(entrant, rate, batch, [&filter = static_cast<Kind &>(*entrant.filter), batch](auto keys) {
-            filter.remove(keys, batch);
-        });
+        return workload.removing(
+            entrant, rate, batch,
+            [&filter = static_cast<Kind &>(*entrant.filter), batch](auto keys) { filter.remove(keys, batch); });
     };
     for (std::string work : {"memory", "test", "set", "remove"})
         for (size_t batch : work == "memory" ? std::vector{ALL} : std::vector<size_t>{16, 1024, ALL}) {
-            Row row{"counting", work + "/" + workload.kind, size_name(workload.size), format("%g", rate),
-                    work == "memory" ? "" : batch_name(batch), work == "test" ? "50" : ""};
+            Row row{"counting",
+                    work + "/" + workload.kind,
+                    size_name(workload.size),
+                    format("%g", rate),
+                    work == "memory" ? "" : batch_name(batch),
+                    work == "test" ? "50" : ""};
             if (!row.wanted()) continue;
             Side our = side.template operator()<OurCounting<Key>>(ours, work, batch);
             Side their = side.template operator()<TextbookCounting<Key>>(peer, work, 1);
             if (work == "memory")
-                report_space(row, {"Counting filter, memory", 1 / 1.25}, our, their, our.bits_per_key, their.bits_per_key, "bits");
+                report_space(row, {"Counting filter, memory", 1 / 1.25}, our, their, our.bits_per_key,
+                             their.bits_per_key, "bits");
             else
-                compare(row, {"Counting filter, batch " + work, 3}, work == "test" ? workload.queries_per_run : workload.sets_per_run, our, {their});
+                compare(row, {"Counting filter, batch " + work, 3},
+                        work == "test" ? workload.queries_per_run : workload.sets_per_run, our, {their});
         }
 }
 

@@ -23,15 +23,15 @@ template <class Key> Filters<Key> boost_filters(uint64_t keys, double rate, uint
 uint64_t boost_single_block_bits(uint64_t keys, double rate);
 
 // The C calls of one of our filters.
-#define FILTER_CALLS(filter)                                                                     \
-    using Handle = bitsift_##filter;                                                             \
-    static constexpr auto create = bitsift_##filter##_create;                                    \
-    static constexpr auto free = bitsift_##filter##_free;                                        \
-    static constexpr auto bits = bitsift_##filter##_bits;                                        \
-    static constexpr auto reset = bitsift_##filter##_reset;                                      \
-    static constexpr auto set = ONE_KEY(bitsift_##filter##_set);                                 \
-    static constexpr auto test = ONE_KEY(bitsift_##filter##_test);                               \
-    static constexpr auto set_many = MANY_KEYS(bitsift_##filter##_set_many);                     \
+#define FILTER_CALLS(filter)                                                 \
+    using Handle = bitsift_##filter;                                         \
+    static constexpr auto create = bitsift_##filter##_create;                \
+    static constexpr auto free = bitsift_##filter##_free;                    \
+    static constexpr auto bits = bitsift_##filter##_bits;                    \
+    static constexpr auto reset = bitsift_##filter##_reset;                  \
+    static constexpr auto set = ONE_KEY(bitsift_##filter##_set);             \
+    static constexpr auto test = ONE_KEY(bitsift_##filter##_test);           \
+    static constexpr auto set_many = MANY_KEYS(bitsift_##filter##_set_many); \
     static constexpr auto test_many = MANY_KEYS(bitsift_##filter##_test_many)
 
 struct BloomCalls {
@@ -39,7 +39,7 @@ struct BloomCalls {
 };
 
 template <class Key, class Calls = BloomCalls> class OurFilter : public Filter<Key> {
-  public:
+public:
     OurFilter(uint64_t keys, double rate, bitsift_options options = {})
         : handle(own(Calls::free, Calls::create, keys, rate, &options)) {}
 

@@ -93,14 +93,31 @@ std::string accuracy(const Side &side) {
 void report(const Row &row, const Target &target, const Side &ours, const Side &peer, const Outcome &outcome) {
     static bool headed = false;
     if (!std::exchange(headed, true))
-        record({"table", "work", "size", "rate", "batch", "present", "against", "peer", "unit", "ours", "theirs",
-                "ratio", "limit", "limit_share", "target_name", "target", "met", "our_bits", "our_rate", "their_bits",
-                "their_rate"});
+        record({"table",       "work",   "size", "rate",     "batch",    "present",    "against",
+                "peer",        "unit",   "ours", "theirs",   "ratio",    "limit",      "limit_share",
+                "target_name", "target", "met",  "our_bits", "our_rate", "their_bits", "their_rate"});
     std::string verdict = !target.ratio ? "" : met(target, outcome) ? "met" : "MISSED";
-    record({row.table, row.work, row.size, row.rate, row.batch, row.present, row.against, peer.name, outcome.unit,
-            figure(outcome.ours), figure(outcome.peer), figure(outcome.ratio), figure(outcome.limit),
-            figure(outcome.limit_share), target.name, figure(target.ratio), verdict, figure(ours.bits_per_key),
-            measured_rate(ours), figure(peer.bits_per_key), measured_rate(peer)});
+    record({row.table,
+            row.work,
+            row.size,
+            row.rate,
+            row.batch,
+            row.present,
+            row.against,
+            peer.name,
+            outcome.unit,
+            figure(outcome.ours),
+            figure(outcome.peer),
+            figure(outcome.ratio),
+            figure(outcome.limit),
+            figure(outcome.limit_share),
+            target.name,
+            figure(target.ratio),
+            verdict,
+            figure(ours.bits_per_key),
+            measured_rate(ours),
+            figure(peer.bits_per_key),
+            measured_rate(peer)});
     std::string limit = outcome.limit ? format(", %.0f%% of the limit", outcome.limit_share * 100) : "";
     printf("%-62s %6.2fx %-6s %-4s %7.4g %s%s%s | %.4g%s %s\n", row.name().c_str(), outcome.ratio, verdict.c_str(),
            figure(target.ratio).c_str(), outcome.ours, outcome.unit.c_str(), accuracy(ours).c_str(), limit.c_str(),
@@ -132,9 +149,9 @@ void start(char **argv) {
 #else
     const char *compiler = "g++ " __VERSION__ " (clang++ was not used, and may suit the peers better)";
 #endif
-    std::string machine = format("# %s, %u cores; bitsift %s at level %s; %s",
-                                 proc_field("/proc/cpuinfo", "model name").c_str(), std::thread::hardware_concurrency(),
-                                 bitsift_version(), bitsift_simd_level(), compiler);
+    std::string machine =
+        format("# %s, %u cores; bitsift %s at level %s; %s", proc_field("/proc/cpuinfo", "model name").c_str(),
+               std::thread::hardware_concurrency(), bitsift_version(), bitsift_simd_level(), compiler);
     setvbuf(stdout, nullptr, _IOLBF, 0);
     puts(machine.c_str());
     record({machine});
@@ -208,5 +225,7 @@ std::string format(const char *pattern, ...) {
 
 std::string size_name(uint64_t size) {
     if (size > 1024 && std::has_single_bit(size)) return format("2^%d", std::countr_zero(size));
-    return size >= 1'000'000 ? format("%.3gM", size / 1e6) : size >= 1000 ? format("%.3gk", size / 1e3) : format("%lu", size);
+    return size >= 1'000'000 ? format("%.3gM", size / 1e6)
+           : size >= 1000    ? format("%.3gk", size / 1e3)
+                             : format("%lu", size);
 }

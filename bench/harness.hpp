@@ -68,7 +68,8 @@ double peak_memory(const std::function<void()> &run);
 [[noreturn]] void fail(const std::string &why);
 
 inline void ok(bitsift_status status) {
-    if (status != BITSIFT_OK) [[unlikely]] fail(bitsift_status_message(status));
+    if (status != BITSIFT_OK) [[unlikely]]
+        fail(bitsift_status_message(status));
 }
 
 [[gnu::format(printf, 1, 2)]] std::string format(const char *pattern, ...);

@@ -59,7 +59,7 @@ inline std::string url(uint64_t number) {
 
 // Keys in one array, with their bytes end to end as a parser would leave them.
 template <class Key> class Keys {
-  public:
+public:
     using Maker = std::conditional_t<std::is_integral_v<Key>, uint64_t, std::string> (*)(uint64_t number);
 
     Keys(size_t count, auto key_at) : keys(count) {
@@ -85,7 +85,7 @@ template <class Key> class Keys {
         return all().subspan(std::exchange(position, position + count), count);
     }
 
-  private:
+private:
     std::vector<Key> keys;
     std::vector<char> text;
     size_t position = 0;

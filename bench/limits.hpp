@@ -7,7 +7,7 @@
 #include "keys.hpp"
 
 class BareMemory {
-  public:
+public:
     explicit BareMemory(uint64_t bytes) : lines((bytes + 63) / 64, Line{} + 1) {}
 
     // Reads a word of one random cache line for each hash, prefetched.
@@ -39,7 +39,7 @@ class BareMemory {
         for (auto &line : lines) line ^= *source++;
     }
 
-  private:
+private:
     using Line = uint64_t __attribute__((vector_size(64)));
     std::vector<Line> lines;
 };

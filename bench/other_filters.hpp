@@ -8,7 +8,7 @@
 #include "filter.hpp"
 
 template <class Key> class Libbloom : public Filter<Key> {
-  public:
+public:
     Libbloom(uint64_t keys, double rate) {
         if (bloom_init(&inner, keys, rate)) fail("libbloom refuses this size");
     }
@@ -26,7 +26,7 @@ template <class Key> class Libbloom : public Filter<Key> {
         for (auto &key : keys) *found++ = bloom_check(&inner, bytes(key).data, bytes(key).len);
     }
 
-  private:
+private:
     static bitsift_key bytes(const uint64_t &key) { return {&key, sizeof key}; }
     static bitsift_key bytes(bitsift_key key) { return key; }
 
@@ -50,7 +50,7 @@ struct FastbloomCalls {
 extern "C" const FastbloomCalls FASTBLOOM_INTEGERS, FASTBLOOM_BYTES, FASTBLOOM_ATOMIC_INTEGERS, FASTBLOOM_ATOMIC_BYTES;
 
 template <class Key, bool Atomic = false> class Fastbloom : public Filter<Key> {
-  public:
+public:
     Fastbloom(uint64_t keys, double rate) : inner(calls.create(keys, rate)) {}
     ~Fastbloom() override { calls.free(inner); }
 
@@ -63,7 +63,7 @@ template <class Key, bool Atomic = false> class Fastbloom : public Filter<Key> {
         calls.test(inner, {keys.data(), keys.size()}, {found, keys.size()});
     }
 
-  private:
+private:
     const FastbloomCalls &calls = std::is_integral_v<Key> ? (Atomic ? FASTBLOOM_ATOMIC_INTEGERS : FASTBLOOM_INTEGERS)
                                                           : (Atomic ? FASTBLOOM_ATOMIC_BYTES : FASTBLOOM_BYTES);
     void *inner;

@@ -23,11 +23,15 @@ bench-programs: $(BENCH_PROGRAMS)
 bench-scale: $(BENCH)/scale
 	$< $(KEYS)
 
+bench-surface: $(BENCH)/surface
+	$< '$(ONLY)'
+
 # Rewrites the tables and charts of docs/benchmarks.md from the last full runs.
 bench-docs: $(VENV)/has/matplotlib
 	$(VENV)/bin/python bench/report.py $(BENCH) docs
 
 
+lint: lint-bench
 # All but the programs that include a peer.
 lint-bench: $(VENV)/has/mypy $(VENV)/has/matplotlib
 	$(CXX) $(BENCH_LANGUAGE) -fsyntax-only $(filter-out %/bitmap.cpp %/bloom.cpp %/boost_filters.cpp,$(wildcard bench/*.cpp))
@@ -55,6 +59,8 @@ $(BENCH_PEERS): bench/peers/lib.rs bench/peers/Cargo.toml
 $(BENCH)/%.o: bench/%.cpp
 	$(BENCH_COMPILE)
 
+# Its loops hold little but calls, and there are hundreds of them.
+$(BENCH)/surface.o: BENCH_ARCH = native -O1
 $(BENCH)/%-avx2.o: BENCH_ARCH = x86-64-v3 -DHELD_TO_AVX2
 $(BENCH)/%-avx2.o: bench/%.cpp
 	$(BENCH_COMPILE)

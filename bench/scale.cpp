@@ -35,8 +35,8 @@ void run(const char *structure, uint64_t keys, double bytes, const std::function
     for (auto [question, truth, estimate] : answers) {
         double error = estimate / truth - 1;
         const char *verdict = std::abs(error) <= WANTED_ERROR && peak <= WANTED_MEMORY * bytes ? "met" : "MISSED";
-        printf("%s, %s: %.0f for %.0f (%+.4f%%) in %.1f s, %.1f ns a key; peak %.1f MB for %.1f: %s\n", structure, question,
-               estimate, truth, error * 100, time, time * 1e9 / keys, peak / 1e6, bytes / 1e6, verdict);
+        printf("%s, %s: %.0f for %.0f (%+.4f%%) in %.1f s, %.1f ns a key; peak %.1f MB for %.1f: %s\n", structure,
+               question, estimate, truth, error * 100, time, time * 1e9 / keys, peak / 1e6, bytes / 1e6, verdict);
         record({structure, question, std::to_string(keys), format("%.0f", truth), format("%.0f", estimate),
                 format("%.1f", time), format("%.0f", bytes), format("%.0f", peak), verdict});
     }

@@ -17,7 +17,7 @@ template <class Key> struct Entrant {
 
 // Makes each stream of keys on first use, so that a run of a few rows pays for no others.
 template <class Key> class Workload {
-  public:
+public:
     const std::string kind;
     const uint64_t size;
     // The keys in a run. Successive runs take successive parts of a stream.
@@ -65,8 +65,10 @@ template <class Key> class Workload {
         size_t false_positives = 0;
         filter->test(keys.all().first(CHECKED), batch, found.get());
         for (size_t i = 0; i < CHECKED; i++) {
-            if (!is_present(i, percent_present)) false_positives += found[i];
-            else if (!found[i]) fail(side.name + " lost a key");
+            if (!is_present(i, percent_present))
+                false_positives += found[i];
+            else if (!found[i])
+                fail(side.name + " lost a key");
         }
         if (false_positives > 10 + 2 * side.measured_rate * CHECKED) fail(side.name + " finds absent keys");
         return side;
@@ -98,18 +100,21 @@ template <class Key> class Workload {
     double measure(Entrant<Key> &entrant, double rate) {
         if (!entrant.measured_rate) {
             fill(entrant);
-            auto &absent = stream(format("absent %zu", trials(rate)), trials(rate), [](size_t i) { return ABSENT + i; });
+            auto &absent =
+                stream(format("absent %zu", trials(rate)), trials(rate), [](size_t i) { return ABSENT + i; });
             entrant.measured_rate = double(count_found(*entrant.filter, absent.all())) / trials(rate);
         }
         return *entrant.measured_rate;
     }
 
-  private:
+private:
     static constexpr size_t CHECKED = 1 << 16;
 
     static bool is_present(size_t query, unsigned percent) { return scramble(~query) % 100 < percent; }
 
-    static size_t trials(double rate) { return !std::is_integral_v<Key> ? ENGLISH_WORDS : rate < 1e-4 ? 1 << 24 : 1 << 20; }
+    static size_t trials(double rate) {
+        return !std::is_integral_v<Key> ? ENGLISH_WORDS : rate < 1e-4 ? 1 << 24 : 1 << 20;
+    }
 
     Keys<Key> &stream(const std::string &name, size_t count, auto number_at) {
         return streams.try_emplace(name, count, [&](size_t i) { return make(number_at(i)); }).first->second;
@@ -154,8 +159,11 @@ template <class Key> class Workload {
     }
 
     Side describe(Entrant<Key> &entrant, double rate, size_t batch) {
-        return {entrant.filter->name() + (batch == 1 ? ", loop" : ", bulk"), {}, {},
-                double(entrant.filter->bits()) / size, measure(entrant, rate)};
+        return {entrant.filter->name() + (batch == 1 ? ", loop" : ", bulk"),
+                {},
+                {},
+                double(entrant.filter->bits()) / size,
+                measure(entrant, rate)};
     }
 
     typename Keys<Key>::Maker make;

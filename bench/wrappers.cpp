@@ -18,8 +18,8 @@ void run(const std::string &work, const std::string &batch, double items, std::f
     if (!row.wanted()) return;
     auto answers = [](auto &side) { return memset(found, 0, KEYS), side(), std::vector(found, found + KEYS); };
     if (answers(wrapper) != answers(plain)) fail(row.name() + ": the answers differ");
-    compare(row, {batch == "1" ? "C++ classes, one call per key" : "C++ classes, ranges and whole bitmaps", 1 / 1.1}, items,
-            {"C++", wrapper}, {{"the C calls", plain}});
+    compare(row, {batch == "1" ? "C++ classes, one call per key" : "C++ classes, ranges and whole bitmaps", 1 / 1.1},
+            items, {"C++", wrapper}, {{"the C calls", plain}});
 }
 
 // `values` are what a C++ program would hold, and `keys` the same in the form that C takes.
@@ -29,17 +29,34 @@ void bloom(const std::string &kind, const std::vector<Value> &values, std::span<
     auto *handle = filter.native_handle();
     filter.set(std::span(values).first(KEYS / 2));
 
-    run("test/" + kind, "1", KEYS,
+    run(
+        "test/" + kind, "1", KEYS,
         [&] { std::transform(values.begin(), values.end(), found, [&](auto &value) { return filter.test(value); }); },
-        [&] { std::transform(keys.begin(), keys.end(), found, [=](Key key) { return ONE_KEY(bitsift_bloom_test)(handle, key); }); });
+        [&] {
+            std::transform(keys.begin(), keys.end(), found,
+                           [=](Key key) { return ONE_KEY(bitsift_bloom_test)(handle, key); });
+        });
     for (size_t batch : {size_t{16}, ALL})
-        run("test/" + kind, batch_name(batch), KEYS,
+        run(
+            "test/" + kind, batch_name(batch), KEYS,
             [&] { in_batches(std::span(values), batch, [&](auto part, size_t at) { filter.test(part, found + at); }); },
-            [&] { in_batches(keys, batch, [=](auto part, size_t at) { ok(MANY_KEYS(bitsift_bloom_test_many)(handle, part, found + at)); }); });
+            [&] {
+                in_batches(keys, batch, [=](auto part, size_t at) {
+                    ok(MANY_KEYS(bitsift_bloom_test_many)(handle, part, found + at));
+                });
+            });
 
-    run("set/" + kind, "1", KEYS, [&] { for (auto &value : values) filter.set(value); },
-        [&] { for (Key key : keys) ok(ONE_KEY(bitsift_bloom_set)(handle, key)); });
-    run("set/" + kind, "all", KEYS, [&] { filter.set(values); }, [&] { ok(MANY_KEYS(bitsift_bloom_set_many)(handle, keys)); });
+    run(
+        "set/" + kind, "1", KEYS,
+        [&] {
+            for (auto &value : values) filter.set(value);
+        },
+        [&] {
+            for (Key key : keys) ok(ONE_KEY(bitsift_bloom_set)(handle, key));
+        });
+    run(
+        "set/" + kind, "all", KEYS, [&] { filter.set(values); },
+        [&] { ok(MANY_KEYS(bitsift_bloom_set_many)(handle, keys)); });
 }
 
 template <class Text> void bloom_of_words(const std::string &kind, const std::vector<Text> &words) {
@@ -58,7 +75,8 @@ void bitmap() {
 
     run("count", "", BITS / 1024, [&] { answer(bits.count()); }, [&] { answer(bitsift_bitmap_count(handle)); });
     run("and", "", BITS / 1024, [&] { bits &= other; }, [&] { ok(bitsift_bitmap_and(handle, other.native_handle())); });
-    run("set_bits", "", bits.count(),
+    run(
+        "set_bits", "", bits.count(),
         [&] {
             uint64_t sum = 0;
             for (size_t index : bits.set_bits()) sum += index;
@@ -67,7 +85,8 @@ void bitmap() {
         [&] {
             uint64_t sum = 0, buffer[1024];
             size_t count;
-            for (uint64_t from = 0; ok(bitsift_bitmap_decode(handle, from, buffer, 1024, &count)), count; from = buffer[count - 1] + 1)
+            for (uint64_t from = 0; ok(bitsift_bitmap_decode(handle, from, buffer, 1024, &count)), count;
+                 from = buffer[count - 1] + 1)
                 sum = std::accumulate(buffer, buffer + count, sum);
             answer(sum);
         });
@@ -80,7 +99,9 @@ template <size_t N> void small() {
     std::bitset<N> theirs(0x5eed), their_other(theirs);
     auto time = [&](const char *work, auto step) {
         auto side = [&](const char *name, auto &a, auto &b) {
-            return Side{name, [&] { for (int i = 0; i < CALLS; i++) keep(&a), keep(&b), step(a, b); }};
+            return Side{name, [&] {
+                            for (int i = 0; i < CALLS; i++) keep(&a), keep(&b), step(a, b);
+                        }};
         };
         if (Row row{"small", work, std::to_string(N)}; row.wanted())
             compare(row, {}, CALLS, side("bitsift", ours, our_other), {side("std::bitset", theirs, their_other)});
