@@ -228,7 +228,8 @@ typedef struct bitsift_batch {
     // `count` + 1 offsets that never fall.
     const void *offsets;
     // NULL, or an Arrow validity bitmap: key i is null if bit `validity_offset` + i, least significant first, is
-    // clear. A null is no key: writes skip it, and its answer is false or 0.
+    // clear. A null is no key: writes skip it, and its answer is false or 0. Its place in `data` is still
+    // read, so a bitsift_key there must be valid, as (NULL, 0) is.
     const uint8_t *validity;
     // The bit of `validity` that belongs to key 0.
     size_t validity_offset;

@@ -59,7 +59,8 @@ pub struct bitsift_batch {
     /// `count` + 1 offsets that never fall.
     pub offsets: *const c_void,
     /// NULL, or an Arrow validity bitmap: key i is null if bit `validity_offset` + i, least significant first, is
-    /// clear. A null is no key: writes skip it, and its answer is false or 0.
+    /// clear. A null is no key: writes skip it, and its answer is false or 0. Its place in `data` is still
+    /// read, so a bitsift_key there must be valid, as (NULL, 0) is.
     pub validity: *const u8,
     /// The bit of `validity` that belongs to key 0.
     pub validity_offset: usize,
