@@ -105,6 +105,38 @@ fn cpp_examples_run() {
 }
 
 #[test]
+fn the_c_and_cpp_programs_in_the_docs_run() {
+    let (folder, mut programs) = (TempDir::new().unwrap(), Vec::new());
+    for page in [sources("", "md"), sources("docs", "md")].concat() {
+        for (index, block) in fs::read_to_string(&page).unwrap().split("```").skip(1).step_by(2).enumerate() {
+            if let Some((language @ ("c" | "cpp"), code)) = block.split_once('\n') {
+                let name = format!("{}-{index}.{language}", page.file_stem().unwrap().display());
+                programs.push(folder.path().join(name));
+                fs::write(&programs[programs.len() - 1], code).unwrap();
+            }
+        }
+    }
+    assert!(!build_and_run_all(programs).is_empty());
+}
+
+#[test]
+fn the_demo_gives_the_same_figures_for_an_untidy_file_with_repeats() {
+    let folder = TempDir::new().unwrap();
+    let (demo, file) = (folder.path().join("demo"), folder.path().join("keys"));
+    run(compiler(false).arg(project("demo/demo.c")).arg(library("libbitsift.so")).arg("-o").arg(&demo));
+    let figures = |text: String| {
+        fs::write(&file, text).unwrap();
+        let report = run(Command::new(&demo).arg(&file).env("LD_LIBRARY_PATH", library("")));
+        assert!(report.contains(" 2000 distinct"), "{report}");
+        let figures = report.lines().filter(|line| line.contains("memory") || line.contains("rate"));
+        Vec::from_iter(figures.map(String::from))
+    };
+    let clean = String::from_iter((0..2000).map(|number| format!("name{number}\n")));
+    let untidy = format!("\u{feff}{}\n\nname1999", clean.replace('\n', "\r\n"));
+    assert_eq!(figures(untidy), figures(clean));
+}
+
+#[test]
 fn the_committed_header_is_the_generated_one() {
     assert!(HEADER == include_str!(concat!(env!("OUT_DIR"), "/bitsift.h")), "run `make header`");
 }

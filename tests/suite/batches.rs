@@ -89,7 +89,7 @@ fn for_each_case(check: impl Fn(&Case, u64, &Options, &mut Rng)) {
 fn check_filter<const BITS: u32>(case: &Case, bits: u64, k: u32, options: &Options) -> [Filter<BITS>; 2] {
     let [batched, single] = [(); 2].map(|()| Filter::<BITS>::with_bits(bits, k, options).unwrap());
     for key in case.singles.iter().flatten().step_by(5) {
-        batched.set(key).and_then(|()| single.set(key)).unwrap();
+        batched.set(key).and(single.test_and_set(key)).unwrap();
     }
     assert!(
         answers(case.keys, true, |keys, out| batched.test_many(keys, out))

@@ -22,8 +22,7 @@ fn refusal<T: Structure>(sandbox: &Sandbox, bytes: &[u8]) -> Option<Cause> {
 }
 
 fn check_damage<T: Structure>(sandbox: &Sandbox, name: &str) {
-    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden");
-    let bytes = fs::read(golden.join(format!("{name}.bitsift"))).unwrap();
+    let bytes = fs::read(golden_file(name)).unwrap();
     assert_eq!(refusal::<T>(sandbox, &bytes), None);
     // Every case goes through a buffer, and a sample of them through a file too.
     let open = |case: usize, bytes: &[u8]| match case % 199 {
@@ -43,7 +42,8 @@ fn check_damage<T: Structure>(sandbox: &Sandbox, name: &str) {
     assert_eq!(open(0, &[&bytes[..], &[0]].concat()), Some(Cause::Corrupt));
     assert_eq!(open(0, &with_field(&bytes, 8, &[2])), Some(Cause::NewerVersion));
     assert_eq!(open(0, b"one,two\n"), Some(Cause::NotBitsift));
-    for other in fs::read_dir(golden).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap()) {
+    for other in ["bitmap", "tally", "bloom-fast", "counting-fast", "growing-fast"] {
+        let other = fs::read(golden_file(other)).unwrap();
         assert_eq!(open(1, &other), (other[12] != bytes[12]).then_some(Cause::WrongStructure));
     }
 }

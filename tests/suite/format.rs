@@ -1,7 +1,6 @@
 //! The golden files pin the format, and a reader that knows only `docs/format.md` proves the page.
 
 use std::fs;
-use std::path::Path;
 
 use bitsift::*;
 
@@ -39,7 +38,7 @@ fn keys(hash: HashFunction, count: u64) -> Vec<KeyValue<'static>> {
 
 /// Checks that `structure` is the golden file, and that the file loads and maps as it.
 fn golden<T: Structure>(name: &str, structure: &T, options: &Options) -> Vec<Section> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.bitsift"));
+    let path = golden_file(name);
     structure.set_watermark(WATERMARK).unwrap();
     if !path.exists() {
         structure.save(&path).unwrap();
@@ -104,6 +103,14 @@ fn golden_growing_filters() {
         for key in keys(hash, 3000) {
             assert_eq!(stages.iter().any(|stage| stage.may_hold(key)), filter.test(key));
         }
+    }
+}
+
+#[test]
+fn fault_one_key_two_hashes_a_file_from_another_process_has_its_keys() {
+    for (name, hash, _) in HASHES {
+        let filter = Bloom::load(golden_file(&format!("bloom-{name}")), &defaults()).unwrap();
+        assert!(keys(hash, 600).into_iter().all(|key| filter.test(key)));
     }
 }
 

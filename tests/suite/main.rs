@@ -1,4 +1,7 @@
 //! The Rust API against naive oracles, in one binary so that it links once. Every test is seeded.
+//!
+//! A test whose name starts with `fault_`, here or in `c_tests`, guards against a fault that such libraries are
+//! prone to. Its kind comes next, so `cargo test fault_races` runs one kind.
 
 mod batches;
 mod bitmap;

@@ -2,6 +2,7 @@
 
 use std::sync::Barrier;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 use std::{fs, thread};
 

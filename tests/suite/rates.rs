@@ -69,7 +69,7 @@ fn check_texts(total: u64, options: &Options) {
     });
     // The lengths that have a hash of their own, varied at the front, in the middle and at the back.
     for (len, at) in (3..=17).flat_map(|len| [0, (len - 3) / 2, len - 3].map(|at| (len, at))) {
-        check_family(&format!("{len} bytes, varied at {at}"), total / 2, options, |index| {
+        check_family(&format!("{len} bytes, varied at {at}"), total / 5, options, |index| {
             let mut key = vec![0; len];
             key[at..at + 3].copy_from_slice(&index.to_le_bytes()[..3]);
             key

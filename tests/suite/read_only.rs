@@ -115,6 +115,16 @@ fn fault_files_a_write_to_a_read_only_growing_filter() {
 }
 
 #[test]
+fn a_shared_filter_still_answers() {
+    for (options, k) in every_kernel().flat_map(|options| [3, 8, 20].map(|k| (options, k))) {
+        let filter = Bloom::with_bits(1 << 16, k, &options).unwrap();
+        filter.set_many(&Vec::from_iter(0..50)).unwrap();
+        let shared = Shared::new(filter);
+        assert!((0..100).all(|key| shared.test(key) == (key < 50)));
+    }
+}
+
+#[test]
 fn a_shared_parquet_filter_is_read_only() {
     let filter = Shared::new(Parquet::with_bytes(32).unwrap());
     assert_eq!([filter.set(b"a"), filter.set_many(&["a"])].map(cause), [Some(Cause::ReadOnly); 2]);

@@ -1,6 +1,6 @@
 //! What the topics share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
 use bitsift::{Bloom, Cause, HashFunction, Keys, Level, Memory, Options, Result, Storage, Structure};
@@ -67,6 +67,10 @@ pub fn filter_of(count: u64, options: &Options) -> Bloom {
     let filter = Bloom::new(50_000, 1e-6, options).unwrap();
     filter.set_many(&Vec::from_iter(0..count)).and_then(|()| filter.set_watermark(count)).unwrap();
     filter
+}
+
+pub fn golden_file(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.bitsift"))
 }
 
 pub fn in_file(path: &Path) -> Options<'_> {

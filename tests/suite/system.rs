@@ -5,6 +5,7 @@ use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io, ptr};
 
@@ -68,8 +69,6 @@ impl Sandbox {
         Vec::from_iter((0..count).map(start)).into_iter().for_each(Child::succeeds);
     }
 }
-
-pub use std::sync::atomic::Ordering::SeqCst;
 
 #[must_use]
 pub struct Child(libc::pid_t);
