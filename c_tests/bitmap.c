@@ -75,7 +75,7 @@ static void two_operands(void) {
     LEAVES(0x3c, bitsift_bitmap_and(bitmap, other));
     CHECK(bitsift_bitmap_content_hash(bitmap) == bitsift_bitmap_content_hash(other));
     CHECK(bitsift_bitmap_content_hash(bitmap) != bitsift_bitmap_content_hash(longer));
-    // The fault of aliased operands.
+    // Both operands may be one handle.
     LEAVES(0x3c, bitsift_bitmap_and(bitmap, bitmap));
     LEAVES(0x00, bitsift_bitmap_xor(bitmap, bitmap));
     bitsift_bitmap_free(bitmap);

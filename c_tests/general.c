@@ -17,7 +17,9 @@ static void every_status_has_a_message_of_its_own(void) {
             CHECK(strcmp(bitsift_status_message(status), bitsift_status_message(other)) != 0);
         }
     }
-    // The fault at the boundary.
+}
+
+static void fault_the_boundary_an_unknown_status(void) {
     CHECK(strcmp(bitsift_status_message(9999), "unknown") == 0);
 }
 
@@ -108,8 +110,10 @@ static void the_callers_memory(void) {
     OK(bitsift_bloom_bytes_needed(1000, 0.01, &size));
     CHECK(posix_memalign(&memory, BITSIFT_ALIGNMENT, size + 8) == 0);
     unsigned char *bytes = memset(memory, 0xff, size + 8);
-    FAILS(MISALIGNED, bitsift_bloom_create(1000, 0.01, OPTIONS(.memory = bytes + 8, .memory_size = size), &filter));
-    FAILS(BUFFER_TOO_SMALL, bitsift_bloom_create(1000, 0.01, OPTIONS(.memory = bytes, .memory_size = size - 1), &filter));
+    const bitsift_options askew = {.memory = bytes + 8, .memory_size = size};
+    const bitsift_options tight = {.memory = bytes, .memory_size = size - 1};
+    FAILS(MISALIGNED, bitsift_bloom_create(1000, 0.01, &askew, &filter));
+    FAILS(BUFFER_TOO_SMALL, bitsift_bloom_create(1000, 0.01, &tight, &filter));
     CHECK(bytes[8] == 0xff);
     bitsift_options options = {.memory = memory, .memory_size = size + 8};
     for (options.adopt_memory = 0; options.adopt_memory <= 1; options.adopt_memory++) {
@@ -185,6 +189,7 @@ static void a_bad_batch_says_maybe_and_changes_nothing(void) {
 
 int main(void) {
     every_status_has_a_message_of_its_own();
+    fault_the_boundary_an_unknown_status();
     calls_without_a_handle();
     bad_options();
     the_hash_is_saved();

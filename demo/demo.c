@@ -103,7 +103,8 @@ static size_t count_false_positives(const bitsift_bloom *filter, const key_list 
     for (size_t i = 0; i < SAMPLE; i++) {
         bitsift_key real = list->keys[i % list->count];
         char key[128];
-        int len = snprintf(key, sizeof key, "%.*s\n%zu", real.len < 100 ? (int)real.len : 100, (const char *)real.data, i);
+        int kept = real.len < 100 ? (int)real.len : 100;
+        int len = snprintf(key, sizeof key, "%.*s\n%zu", kept, (const char *)real.data, i);
         total += bitsift_bloom_test(filter, key, (size_t)len);
     }
     return total;
