@@ -138,7 +138,7 @@ def filter_rows(sort: str, keys: list[Any], absent: list[Any], columns: dict[str
         structure.update(keys)
         assert count_each(structure, keys) == count, name
         accuracy[name] = (bits / count, count_each(structure, absent) / len(absent))
-    mixed = keys[::2] + absent[::2]
+    mixed = keys[::2] + absent[:count:2]
     random.Random(1).shuffle(mixed)
     if "scattered" not in sort:
         mixed = pickle.loads(pickle.dumps(mixed))
@@ -162,8 +162,15 @@ def filter_rows(sort: str, keys: list[Any], absent: list[Any], columns: dict[str
         return lambda structure: partial(structure.contains_many, batch)
 
     words = sort.startswith("words")
-    for work, run, present in ("add", looped(add_each, keys), ""), ("in", looped(count_each, mixed), "half"):
+    for work, run, present in (
+        ("add", looped(add_each, keys), ""),
+        ("in", looped(count_each, absent[:count]), "none"),
+        ("in", looped(count_each, mixed), "half"),
+        ("in", looped(count_each, keys), "all"),
+    ):
         yield row(work, run, sides(run), PER_KEY if words else None, present)
+    run = looped(count_each, mixed)
+    yield row("in against saveable", run, sides(run, "abloom, serializable"), None, "half")
     update = updated(lambda: keys)
     yield row(
         "update(list) against saveable",
@@ -259,6 +266,7 @@ def rows(dictionary: Path) -> Iterator[Row]:
     yield from filter_rows(
         "words", words, absent, {"Arrow": arrow, "polars": (polars.Series, polars.Series.to_list)}
     )
+    yield from filter_rows("words, few", words[:64_000], absent, {})
     yield from filter_rows("words scattered in memory", lines, absent, {})
     integers = numpy.random.default_rng(1).integers(1 << 62, size=(2, 1_000_000))
     yield from filter_rows(

@@ -1,5 +1,6 @@
 //! Arrow's C data and stream interfaces, read in place. As they ask, a producer's arrays are taken to be valid.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::{mem, slice};
 
@@ -98,6 +99,8 @@ pub fn visit_stream(capsule: &Bound<PyAny>, visit: Visit) -> Result<()> {
         };
         let mut schema: Schema = mem::zeroed();
         check(((*stream).get_schema)(stream, &mut schema))?;
+        // Before any chunk is taken: a query's stream would start to run.
+        schema.format()?;
         loop {
             let mut array: Array = mem::zeroed();
             check(((*stream).get_next)(stream, &mut array))?;
@@ -109,7 +112,20 @@ pub fn visit_stream(capsule: &Bound<PyAny>, visit: Visit) -> Result<()> {
     }
 }
 
+fn refuse<T>(why: &str) -> Result<T> {
+    Err(PyTypeError::new_err(why.to_owned()).into())
+}
+
 impl Schema {
+    fn format(&self) -> Result<Cow<'_, str>> {
+        // SAFETY: a format is a C string.
+        match unsafe { CStr::from_ptr(self.format) }.to_string_lossy() {
+            _ if self.is_extension() => refuse("an Arrow extension type has no key: pass its storage"),
+            format if format == "+s" => refuse("a table or struct has no key: pass one column"),
+            format => Ok(format),
+        }
+    }
+
     /// An extension type's storage is not its value: a period is stored as an integer, for one.
     fn is_extension(&self) -> bool {
         if self.metadata.is_null() {
@@ -169,20 +185,10 @@ impl Array {
     }
 
     fn column(&self, schema: &Schema) -> Result<Column<'_>> {
-        // SAFETY: a format is a C string, and a dictionary is null or lives as long as its parent.
-        let (format, dictionary) = unsafe {
-            (
-                CStr::from_ptr(schema.format).to_string_lossy(),
-                self.dictionary.as_ref().zip(schema.dictionary.as_ref()),
-            )
-        };
-        let refuse = |why: &str| Err(PyTypeError::new_err(why.to_owned()).into());
+        // SAFETY: a dictionary is null, or lives as long as its parent.
+        let dictionary = unsafe { self.dictionary.as_ref().zip(schema.dictionary.as_ref()) };
         let numbers = |number, width| Column::numbers(self.cells(width, 0), number, false);
-        let column = match &*format {
-            _ if schema.is_extension() => {
-                return refuse("an Arrow extension type has no key: pass its storage");
-            }
-            "+s" => return refuse("a table or struct has no key: pass one column"),
+        let column = match &*schema.format()? {
             "n" => return Column::nulls(self.length as usize),
             // The buffers of an empty array may all be missing.
             _ if self.length == 0 => return Column::nulls(0),
