@@ -47,12 +47,11 @@ struct Size {
         ScratchFile file("plain");
         std::vector<char> data(bytes, 1);
         return Disk{typical_seconds({"", [&] { plain_write(file.path, data.data(), bytes); }, [&] { file.remove(); }},
-                                    rounds()),
-                    typical_seconds({"", [&] { plain_read(file.path, bytes); }}, rounds())};
+                                    is_large() ? 1 : 3),
+                    typical_seconds({"", [&] { plain_read(file.path, bytes); }})};
     };
 
     bool is_large() const { return bytes > 1 << 25; }
-    size_t rounds() const { return is_large() ? 1 : 3; }
 };
 
 // What a whole operation must do at the least: read the structure some number of times, or write or read its file.
@@ -73,7 +72,8 @@ public:
     void whole(const std::string &call, Size &size, Cost cost, const std::function<void()> &run) {
         double limit = cost.seconds(size), time;
         double memory = peak_memory([&] { time = seconds(run); });
-        if (time < SLOW) time = typical_seconds({"", run}, time < SLOW / 100 ? 3 : 1);
+        // The first run pays for fresh pages. Only a large save is too slow to repeat.
+        if (time < BRIEF || cost.file != Cost::writes_file) time = typical_seconds({"", run}, time < BRIEF ? 3 : 1);
         add({call, size.name, "", time, limit, memory}, size);
     }
 
@@ -124,8 +124,7 @@ public:
     }
 
 private:
-    // A call this slow is timed only once.
-    static constexpr double SLOW = 0.3;
+    static constexpr double BRIEF = 0.02;
     static constexpr double NOISE = 1.05, OUTGROWN = 2, STRAY_BYTES = 4 << 20;
 
     struct Entry {
