@@ -14,6 +14,8 @@ namespace {
 // Offsets in a section's header: see docs/format.md.
 constexpr size_t KIND = 12, MARKED = 15, CELLS = 16, WORDS_CHECKSUM = 84, HEADER_CHECKSUM = 124, HEADER = 128;
 constexpr uint64_t MOST_CELLS = 1 << 18;
+// A few more keys may add a stage, but not one out of all proportion to the file.
+constexpr uint64_t MOST_GROWTH = 1000;
 
 using Sections = std::vector<Bytes>;
 
@@ -130,6 +132,7 @@ template <class Handle> void open(const Bytes &bytes, const bitsift_options &opt
     }
     if (!loaded) return;
     use(loaded);
+    REQUIRE(Calls::saved_size(loaded) < MOST_GROWTH * bytes.size());
     reload(loaded);
 }
 

@@ -81,7 +81,8 @@ impl Spec {
             Kind::Bitmap => self.k == 0 && not_sized,
             Kind::Tally => self.k <= 1 && not_sized,
             Kind::Bloom | Kind::Counting => blocked && (sized || not_sized),
-            Kind::Growing => blocked && sized,
+            // The next stage is sized from `keys`, so a small file must not claim billions.
+            Kind::Growing => blocked && sized && self.keys <= self.cells,
         };
         require(consistent, Cause::Corrupt)
     }

@@ -102,6 +102,13 @@ fn a_header_that_contradicts_itself_is_refused_though_its_checksum_is_right() {
 }
 
 #[test]
+fn a_small_file_cannot_make_a_growing_filter_take_gigabytes() {
+    let (bytes, keys) = (saved(&Growing::new(1, 0.01, &defaults()).unwrap()), (1u64 << 32).to_le_bytes());
+    let full = with_field(&with_field(&bytes, 24, &keys), 72, &keys);
+    assert_eq!(refusal::<Growing>(&Sandbox::new(), &full), Some(Cause::Corrupt));
+}
+
+#[test]
 fn a_file_is_the_bytes_of_a_buffer_at_any_size() {
     let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(1));
     let path = sandbox.path("a");
