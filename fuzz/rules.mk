@@ -9,7 +9,7 @@ fuzz: $(FUZZERS:%=fuzz-%)
 $(FUZZERS:%=build/fuzz/%): build/fuzz/%: fuzz/%.cpp $(wildcard fuzz/*.hpp) hardening/handles.hpp \
 		build/hardening/libbitsift-address.a
 	mkdir -p $@-corpus
-	$(CLANGXX) -std=c++20 $(WARNINGS) $(SANITIZE_address) -Iinclude -c $< -o $@.o
+	$(CLANGXX) -std=c++20 -O1 $(WARNINGS) $(SANITIZE_address) -Iinclude -c $< -o $@.o
 	$(CLANGXX) $(SANITIZE_address) -fsanitize=fuzzer $@.o $(filter %.a,$^) -lz -o $@
 
 $(FUZZERS:%=fuzz-%): fuzz-%: build/fuzz/%

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <filesystem>
@@ -76,11 +77,16 @@ template <class Filter> void kill_repeatedly(const char *name, void (*turn)(Ackn
         acknowledged.keys = acknowledged.watermark = 0;
     };
 
-    // Kills are spread over two turns, however fast the disk is.
+    // Kills are spread over two typical turns, however fast the disk is.
     start_anew();
-    const auto start = std::chrono::steady_clock::now();
-    for (int turns = 0; turns < 10; turns++) turn(acknowledged);
-    const auto two_turns = (std::chrono::steady_clock::now() - start) / 5;
+    std::array<std::chrono::nanoseconds, 9> turns;
+    for (auto &duration : turns) {
+        const auto start = std::chrono::steady_clock::now();
+        turn(acknowledged);
+        duration = std::chrono::steady_clock::now() - start;
+    }
+    std::sort(turns.begin(), turns.end());
+    const auto two_turns = 2 * turns[turns.size() / 2];
 
     std::mt19937 random(1);
     uint64_t keys = 0;

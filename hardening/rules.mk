@@ -10,8 +10,8 @@ in-scratch = scratch=$$(mktemp -d -p "$(SCRATCH)") && trap 'rm -rf "$$scratch"' 
 # The library, instrumented and with Rust's own overflow checks. The fuzzers share the first.
 INSTRUMENT_address := -Cpasses=sancov-module $(addprefix -Cllvm-args=-sanitizer-coverage-, \
 	level=4 inline-8bit-counters pc-table trace-compares)
-SANITIZE_address := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZE_thread := -g -O1 -fsanitize=thread
+SANITIZE_address := -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_thread := -g -fsanitize=thread
 
 # RUSTC_BOOTSTRAP makes cargo rebuild dependencies, so these builds stay out of target/.
 $(HARDENING)/libbitsift-address.a $(HARDENING)/libbitsift-thread.a: $(HARDENING)/libbitsift-%.a: FORCE \
