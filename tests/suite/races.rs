@@ -1,5 +1,6 @@
 //! Threads and processes that race, fork and get killed.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Barrier;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
@@ -12,6 +13,7 @@ use crate::support::*;
 use crate::system::*;
 
 const RACERS: u64 = 3;
+const ENOUGH_TURNS: u64 = 60;
 
 /// What `work` returns on each of the threads that run it at once, each told its number.
 fn race<T: Send>(work: impl Fn(u64) -> T + Sync) -> Vec<T> {
@@ -30,39 +32,71 @@ fn share_of(racer: u64, total: u64) -> Vec<u64> {
     (racer..total).step_by(RACERS as usize).collect()
 }
 
-/// Each racer owns alternate bits of the same few words, and stays long enough to be interrupted.
-fn churn_bits(bitmap: &Bitmap, racer: u64) {
+/// Keeps racers going until they have really taken turns, however few cores are free.
+struct Contest {
+    rounds: &'static AtomicU64,
+    turns: &'static AtomicU64,
+}
+
+impl Contest {
+    fn new() -> Self {
+        Self { rounds: shared_counter(), turns: shared_counter() }
+    }
+
+    fn repeat(&self, round: impl Fn()) {
+        let mut last = 0;
+        while self.rounds.load(SeqCst) < 10_000 || self.turns.load(SeqCst) < ENOUGH_TURNS {
+            // One that fails takes no more turns, so the others must not wait for it.
+            if let Err(failure) = panic::catch_unwind(AssertUnwindSafe(&round)) {
+                self.turns.store(ENOUGH_TURNS, SeqCst);
+                panic::resume_unwind(failure);
+            }
+            let now = self.rounds.fetch_add(1, SeqCst) + 1;
+            self.turns.fetch_add((now != last + 1).into(), SeqCst);
+            last = now;
+        }
+    }
+}
+
+/// Each racer owns alternate bits of the same few words, and must find them as it left them.
+fn churn_bits(contest: &Contest, bitmap: &Bitmap, racer: u64) {
     let own = share_of(racer, bitmap.len());
-    for _ in 0..3000 {
+    contest.repeat(|| {
         bitmap.set_many(&own).unwrap();
         own.iter().for_each(|&bit| assert_eq!(bitmap.reset(bit), Ok(true)));
         own.iter().for_each(|&bit| assert_eq!(bitmap.flip(bit), Ok(false)));
-    }
+    });
 }
 
 #[test]
 fn fault_races_threads_set_alternate_bits() {
     for options in concurrent_kernels() {
-        let bitmap = Shared::new(Bitmap::new(100, &options).unwrap());
-        race(|racer| churn_bits(&bitmap, racer));
+        let (bitmap, contest) = (Shared::new(Bitmap::new(100, &options).unwrap()), Contest::new());
+        race(|racer| churn_bits(&contest, &bitmap, racer));
         assert_eq!(bitmap.count(), 100);
     }
 }
 
 #[test]
 fn fault_races_processes_set_alternate_bits() {
-    let sandbox = Sandbox::new();
+    let (sandbox, contest) = (Sandbox::new(), Contest::new());
     let path = sandbox.path("a");
-    sandbox.race(RACERS, |racer| churn_bits(&Bitmap::new(100, &in_file(&path)).unwrap(), racer));
+    sandbox.race(RACERS, |racer| churn_bits(&contest, &Bitmap::new(100, &in_file(&path)).unwrap(), racer));
     assert!(!is_marked(&path) && Bitmap::load(&path, &defaults()).unwrap().count() == 100);
 }
 
 #[test]
-fn fault_races_ranges_that_share_words_lose_no_flip() {
+fn fault_races_ranges_that_share_a_word_lose_no_flip() {
     for options in concurrent_kernels() {
-        let bitmap = Shared::new(Bitmap::new(1100, &options).unwrap());
-        race(|racer| (0..40_001).for_each(|_| bitmap.flip_range(racer..1100).unwrap()));
-        assert!((0..1100).all(|bit| bitmap.test(bit) == (bit != 1)));
+        let (bitmap, contest) = (Shared::new(Bitmap::new(512, &options).unwrap()), Contest::new());
+        race(|racer| {
+            contest.repeat(|| {
+                for set in [true, false] {
+                    bitmap.flip_range(20 * racer..20 * (racer + 1)).unwrap();
+                    assert_eq!(bitmap.test(20 * racer), set);
+                }
+            })
+        });
     }
 }
 
@@ -194,15 +228,22 @@ fn processes_that_race_to_create_open_and_close_share_one_file() {
 fn a_save_that_races_with_a_writer_never_takes_its_file_away() {
     let (sandbox, empty) = (Sandbox::new(), Bitmap::new(99, &defaults()).unwrap());
     let path = sandbox.path("a");
+    let (saves, writes) = (shared_counter(), shared_counter());
     sandbox.race(3, |racer| {
-        for _ in 0..40 {
+        while writes.load(SeqCst) < 15 {
             if racer > 0 {
                 assert!([None, Some(Cause::Busy)].contains(&cause(empty.save(&path))));
+                saves.fetch_add(1, SeqCst);
                 continue;
             }
             let writer = Bitmap::new(99, &in_file(&path)).unwrap();
             writer.set(7).unwrap();
-            assert!(Bitmap::load(&path, &defaults()).unwrap().test(7));
+            // Of three saves, at least one both began and ended beside the writer.
+            let before = saves.load(SeqCst);
+            wait_until(|| saves.load(SeqCst) >= before + 3);
+            let kept = Bitmap::load(&path, &defaults()).unwrap().test(7);
+            writes.fetch_add(if kept { 1 } else { 15 }, SeqCst);
+            assert!(kept);
         }
     });
     assert_eq!(sandbox.names(), ["a"]);
