@@ -40,8 +40,9 @@ SANITIZED := $(patsubst c_tests/%,$(HARDENING)/address/%.run,$(wildcard c_tests/
 	$(HARDENING)/thread/threads.c.run
 
 # The portable level is needed too: sanitizers cannot see into the assembly that reads shared lines on AVX2.
+# With its default history, ThreadSanitizer forgets the earlier access of a race, and then says nothing.
 test-sanitizers: $(SANITIZED)
-	@export ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=halt_on_error=1; \
+	@export ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=halt_on_error=1:history_size=1000; \
 	for program in $^; do for level in '' BITSIFT_SIMD=portable; do \
 		echo $$program $$level; ($(call in-scratch,env $$level "$(CURDIR)/$$program")) || exit 1; \
 	done; done
