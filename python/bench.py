@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter
+from types import FunctionType
 from typing import Any
 
 import abloom
@@ -51,8 +52,8 @@ COLUMNS = [
     "their_bits",
     "their_rate",
 ]
-PER_KEY = ("Python add and in, words", 1.2)
-LISTS = ("Python update(list), words", 2.0)
+PER_KEY = 1.2
+LISTS = ("Python `update(list)`, words", 2.0)
 ARRAYS = ("Python, NumPy or Arrow column", 5.0)
 
 
@@ -118,7 +119,7 @@ def count_each(structure: Container[Any], keys: Iterable[object]) -> int:
 
 def specialised(loop: Callable[..., object], *arguments: object) -> Callable[[], object]:
     """CPython tunes a function's code to the types that it meets, so each side gets a copy of the loop."""
-    return partial(type(loop)(loop.__code__.replace(), globals()), *arguments)
+    return partial(FunctionType(loop.__code__.replace(), globals()), *arguments)
 
 
 def filter_rows(sort: str, keys: list[Any], absent: list[Any], columns: dict[str, Any]) -> Iterator[Row]:
@@ -168,7 +169,7 @@ def filter_rows(sort: str, keys: list[Any], absent: list[Any], columns: dict[str
         ("in", looped(count_each, mixed), "half"),
         ("in", looped(count_each, keys), "all"),
     ):
-        yield row(work, run, sides(run), PER_KEY if words else None, present)
+        yield row(work, run, sides(run), (f"Python `{work}`, words", PER_KEY) if words else None, present)
     run = looped(count_each, mixed)
     yield row("in against saveable", run, sides(run, "abloom, serializable"), None, "half")
     update = updated(lambda: keys)
@@ -247,13 +248,14 @@ def rows_without_peers(words: list[str]) -> Iterator[Row]:
     }
     for name, structure in structures.items():
         structure.update(words)
-        for work, run in {
+        works: dict[str, Callable[[], object]] = {
             "add": specialised(add_each, structure, words),
             "in": specialised(count_each, structure, words),
             "update(list)": partial(structure.update, words),
             "update(Arrow)": partial(structure.update, column),
             "contains_many(Arrow)": partial(structure.contains_many, column),
-        }.items():
+        }
+        for work, run in works.items():
             yield Row(f"{name} {work}, words", count, Side("bitsift", run))
 
 
