@@ -31,7 +31,7 @@ $(EXAMPLES)/node_modules/koffi:
 
 lint: lint-examples
 lint-examples: $(addprefix $(VENV)/has/,bitsift mypy)
-	$(MYPY) --ignore-missing-imports examples/languages/with_*.py examples/spark
+	$(MYPY) examples/languages/with_*.py examples/spark
 
 spark: $(addprefix $(VENV)/has/,bitsift numpy pandas pyarrow pyspark)
 	@command -v java >/dev/null || { echo "Spark needs Java 17 or later"; exit 1; }

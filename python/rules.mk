@@ -6,7 +6,7 @@ PACKAGE_SOURCES := Cargo.toml Cargo.lock python/Cargo.toml python/pyproject.toml
 # A target folder of its own: here the core is built without the C ABI, and would overwrite libbitsift.so.
 PACKAGE_CARGO := CARGO_TARGET_DIR=$(abspath $(PACKAGE))/target PYO3_PYTHON=$(abspath $(VENV))/bin/python
 PYTEST := $(VENV)/bin/pytest --quiet -p no:cacheprovider
-MYPY := $(VENV)/bin/mypy --strict --cache-dir $(PACKAGE)/mypy
+MYPY := $(VENV)/bin/mypy --config-file python/pyproject.toml --cache-dir $(PACKAGE)/mypy
 PIP_WHEEL := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps --force-reinstall --upgrade
 
 wheel: $(PACKAGE)/release/wheel
@@ -35,8 +35,7 @@ lint: lint-python
 lint-python: $(addprefix $(VENV)/has/,bitsift mypy numpy)
 	cargo fmt --check --package bitsift-python
 	$(PACKAGE_CARGO) cargo clippy --package bitsift-python --no-deps -- -D warnings
-	$(MYPY) python/package
-	$(MYPY) --ignore-missing-imports python/bench.py
+	$(MYPY) python/package python/bench.py
 	cd $(PACKAGE) && $(abspath $(VENV))/bin/stubtest --allowlist $(abspath python/tests/not_in_stubs.txt) bitsift
 
 $(PACKAGE)/release/bitsift: $(PACKAGE)/release/wheel
