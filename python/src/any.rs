@@ -1,10 +1,10 @@
 //! Any of the five structures, and the calls that they all answer.
 
-use bitsift::{Bitmap, Bloom, Cause, Counting, Growing, KeyHash, Tally};
+use bitsift::{Bitmap, Bloom, Cause, Counting, Growing, KeyHash, Structure, Tally};
 
 use crate::column::Column;
 use crate::errors::{Failure, Result, filled};
-use crate::ffi::{Deferred, Grant};
+use crate::ffi::Grant;
 use crate::value::Value;
 
 pub enum Any {
@@ -55,23 +55,35 @@ macro_rules! each {
 pub(crate) use each;
 
 impl Any {
-    /// Starts to fetch a key's blocks, and returns the rest of `add` for when they have come.
+    /// All of `add` that can fail on the heap: the key's hash, or an index in range as a hash's value.
     #[inline(always)]
-    pub fn prepare_to_add(&self, value: Value) -> Option<Deferred<Self>> {
-        fn finish(any: &Any, hash: KeyHash) {
-            let added = match any {
-                Any::Bloom(filter) => filter.set(hash),
-                Any::Counting(filter) => filter.set(hash),
-                _ => unreachable!("only these two are prepared"),
-            };
-            added.expect("a filter on the heap takes its own hashes");
-        }
-        let hash = match self {
-            Self::Bloom(filter) => filter.prefetch(value.key()),
-            Self::Counting(filter) => filter.prefetch(value.key()),
-            _ => return None,
+    pub fn prepare(&self, value: Value) -> Option<KeyHash> {
+        let index = |len| value.as_index().filter(|&index| index < len).map(KeyHash::caller);
+        let hasher = match self {
+            Self::Bloom(filter) => filter.hasher(),
+            Self::Counting(filter) => filter.hasher(),
+            Self::Tally(tally) if tally.is_hashed() => tally.hasher(),
+            Self::Tally(tally) => return index(tally.cells()),
+            Self::Bitmap(bitmap) => return index(bitmap.len()),
+            Self::Growing(_) | Self::Closed => return None,
         };
-        Some((finish, hash.ok()?))
+        hasher.hash(value.key()).ok()
+    }
+
+    pub fn add_prepared(&self, items: &[KeyHash]) {
+        let indices = || items.iter().map(|item| item.value).collect::<Vec<_>>();
+        let added = match (self, items) {
+            // A loop that tests before it adds never queues a second key, and a batch of one is slow.
+            (Self::Bloom(filter), [hash]) => filter.set(hash),
+            (Self::Bitmap(bitmap), [index]) => bitmap.set(index.value).map(drop),
+            (Self::Bloom(filter), _) => filter.set_many(&items),
+            (Self::Counting(filter), _) => filter.set_many(&items),
+            (Self::Tally(tally), _) if tally.is_hashed() => tally.add_keys(&items),
+            (Self::Tally(tally), _) => tally.add_many(&indices()),
+            (Self::Bitmap(bitmap), _) => bitmap.set_many(&indices()),
+            (Self::Growing(_) | Self::Closed, _) => unreachable!("these prepare nothing"),
+        };
+        added.expect("a structure on the heap takes what it prepared");
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The lock that lets Python threads share a structure, and that costs nothing until one releases the GIL.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -23,8 +23,13 @@ pub enum Access {
     Write,
 }
 
-/// A write that cannot fail.
-pub type Deferred<T> = (fn(&T, KeyHash), KeyHash);
+/// Single writes that wait to be done as one batch, which overlaps their cache misses.
+struct Backlog<T> {
+    items: Vec<KeyHash>,
+    write: fn(&T, &[KeyHash]),
+}
+
+const BACKLOG: usize = 128;
 
 /// A structure, under the thread rules of the C library.
 ///
@@ -38,8 +43,8 @@ pub struct Guarded<T> {
     lock: RwLock<()>,
     /// Whether the words are atomic, so that writers may run beside readers and each other.
     atomic: bool,
-    /// Done by the next call, before all else. Only used under the GIL, and empty while any call is away.
-    deferred: Cell<Option<Deferred<T>>>,
+    /// Written before any other call. Only used under the GIL, and empty while any call is away.
+    backlog: UnsafeCell<Backlog<T>>,
 }
 
 // SAFETY: threads share the structure only to read it, or to write words that are atomic.
@@ -130,7 +135,7 @@ impl<T: Send> Guarded<T> {
             away: 0.into(),
             lock: RwLock::new(()),
             atomic,
-            deferred: None.into(),
+            backlog: Backlog { items: Vec::new(), write: |_, _| () }.into(),
         }
     }
 
@@ -139,12 +144,20 @@ impl<T: Send> Guarded<T> {
         self.structure.get()
     }
 
-    /// Every call starts here.
+    #[inline(never)]
+    fn write_backlog(&self, _py: Python) {
+        // SAFETY: this holds the GIL, and no call is away or there would be no backlog.
+        let (backlog, structure) = unsafe { (&mut *self.backlog.get(), &*self.pointer()) };
+        (backlog.write)(structure, &backlog.items);
+        backlog.items.clear();
+    }
+
+    /// Every call but `defer` starts here.
     #[inline(always)]
-    fn claim(&self, _py: Python, sole: bool) -> Claim<'_> {
-        if let Some((write, hash)) = self.deferred.take() {
-            // SAFETY: no call is away, and this one holds the GIL.
-            write(unsafe { &*self.pointer() }, hash);
+    fn claim(&self, py: Python, sole: bool) -> Claim<'_> {
+        // SAFETY: this holds the GIL.
+        if !unsafe { &*self.backlog.get() }.items.is_empty() {
+            self.write_backlog(py);
         }
         Claim { away: &self.away, lock: &self.lock, sole }
     }
@@ -159,18 +172,25 @@ impl<T: Send> Guarded<T> {
         work(unsafe { &mut *self.pointer() })
     }
 
-    /// Leaves the write that `prepare` returns to the next call. Nobody can tell, so long as the words are not
-    /// in a file that others read.
+    /// Queues the item that `prepare` makes, for a `write` that cannot fail and is always the same. Nobody can
+    /// tell, so long as the words are not in a file that others read.
     #[inline(always)]
     pub fn defer(
         &self,
         py: Python,
-        prepare: impl FnOnce(&mut T) -> Option<Deferred<T>> + Send,
+        prepare: impl FnOnce(&T) -> Option<KeyHash> + Send,
+        write: fn(&T, &[KeyHash]),
     ) -> Option<()> {
-        if self.atomic {
+        if self.atomic || self.away.load(Relaxed) > 0 {
             return None;
         }
-        self.deferred.set(Some(self.if_idle(py, prepare)?));
+        // SAFETY: as in `if_idle`.
+        let (backlog, structure) = unsafe { (&mut *self.backlog.get(), &*self.pointer()) };
+        backlog.items.push(prepare(structure)?);
+        backlog.write = write;
+        if backlog.items.len() == BACKLOG {
+            self.write_backlog(py);
+        }
         Some(())
     }
 

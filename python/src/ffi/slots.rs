@@ -54,18 +54,13 @@ unsafe fn slowly<R>(
 
 #[inline(always)]
 fn add_plain(guarded: &Guarded<Any>, py: Python, value: Value) -> Option<()> {
-    // Written by the next call, the key's cache miss overlaps with a turn of the interpreter's loop.
-    if guarded
-        .defer(
-            py,
-            #[inline(always)]
-            move |any| any.prepare_to_add(value),
-        )
-        .is_some()
-    {
-        return Some(());
-    }
-    guarded.if_idle(py, move |any| Grant::Sole(any).add(value).ok())
+    let deferred = guarded.defer(
+        py,
+        #[inline(always)]
+        move |any| any.prepare(value),
+        Any::add_prepared,
+    );
+    deferred.or_else(|| guarded.if_idle(py, move |any| Grant::Sole(any).add(value).ok()))
 }
 
 #[inline(always)]
