@@ -96,15 +96,6 @@ impl<const BITS: u32> Filter<BITS> {
         }?)
     }
 
-    /// Hashes `key` and starts to fetch its blocks, so that a later call with the hash need not wait for memory.
-    #[inline(always)]
-    pub fn prefetch(&self, key: impl Key) -> Result<crate::KeyHash> {
-        let hash = self.store.spec.hasher.hash(key.value())?;
-        super::rounds::visits(self.rounds.all(), self.store.words.atomic(), hash.value)
-            .for_each(|(_, block)| crate::simd::prefetch(block));
-        Ok(hash)
-    }
-
     /// Adds `key`, and returns what [`Filter::test`] said before. If threads race to add a new key, at least
     /// one gets false.
     #[inline]
