@@ -206,18 +206,21 @@ fn short(bytes: &[u8], salt: u64) -> Option<u64> {
     let [first, second, third, last] = quads(bytes)?.map(u64::from);
     let (front, back) = (first | second << 32, third | last << 32);
     let length = (bytes.len() as u64).wrapping_mul(GOLDEN);
-    let product = u128::from(front ^ STIR) * u128::from(back ^ salt ^ length);
-    Some((product >> 64) as u64 ^ product as u64)
+    Some(fold(front ^ STIR, back ^ salt ^ length))
 }
 
-/// Spreads a digest, however regular, over 64 bits, one to one.
+/// Both halves of a product, XORed, so that every bit of each factor reaches every bit of the result.
+#[inline(always)]
+fn fold(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    (product >> 64) as u64 ^ product as u64
+}
+
+/// Spreads a digest, however regular, over 64 bits. Products that keep only their low half are not enough:
+/// they leave keys that differ only in their high bits on a lattice.
 #[inline(always)]
 pub(crate) fn mix(digest: u64, salt: u64) -> u64 {
-    let spread = (digest ^ salt).wrapping_mul(STIR);
-    let folded = spread ^ spread >> 32;
-    // A second constant factor would leave keys that differ only in their high bits on a lattice. This
-    // quadratic scatters them for one more instruction.
-    folded.wrapping_mul(folded.wrapping_mul(2).wrapping_add(STIR))
+    fold(digest ^ salt, STIR).wrapping_mul(STIR)
 }
 
 /// Scales a hash to `0..count`, by its high bits.

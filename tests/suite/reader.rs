@@ -88,9 +88,7 @@ impl Section {
 
     fn cells_of(&self, key: KeyValue) -> Vec<usize> {
         let mix = |r: u64| {
-            let x = (self.digest(key) ^ self.salt().wrapping_add(r.wrapping_mul(GOLDEN))).wrapping_mul(STIR);
-            let y = x ^ (x >> 32);
-            y.wrapping_mul(y.wrapping_mul(2).wrapping_add(STIR))
+            fold(self.digest(key) ^ self.salt().wrapping_add(r.wrapping_mul(GOLDEN)), STIR).wrapping_mul(STIR)
         };
         let (cells, rounds, w) = (self.cells.len() as u64, self.k.div_ceil(8), self.w);
         if self.structure == 2 {
