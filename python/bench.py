@@ -290,6 +290,7 @@ def main(dictionary: str, results: str, only: str = "") -> None:
                 fields = row.measure()
                 table.writerow(fields)
                 shown = [
+                    "present",
                     "ratio",
                     "met",
                     "ours",

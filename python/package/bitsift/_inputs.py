@@ -8,8 +8,6 @@ import sys
 from importlib.util import find_spec
 from typing import Any, Literal
 
-_Form = Literal["arrow array", "arrow stream", "buffer", "array of objects", "iterable"]
-
 
 def _is(value: object, module: str, *classes: str) -> bool:
     library = sys.modules.get(module)
@@ -56,7 +54,7 @@ def plain(key: Any) -> int | float | bytes | None:
     raise TypeError(f"{type(key).__name__!r} has no key: convert it to int, float, str or bytes")
 
 
-def _numpy_source(array: Any) -> tuple[_Form, Any, Any]:
+def _numpy_source(array: Any) -> tuple[str, Any, Any]:
     if array.ndim != 1:
         raise TypeError("an array must have one dimension")
     if array.dtype.kind in "OT":
@@ -69,7 +67,7 @@ def _numpy_source(array: Any) -> tuple[_Form, Any, Any]:
     return "buffer", array, None
 
 
-def _pandas_source(column: Any) -> tuple[_Form, Any, Any]:
+def _pandas_source(column: Any) -> tuple[str, Any, Any]:
     # Not through Arrow, which would copy objects, refuse mixed ones, and turn the key NaN into a null.
     if _is(column.dtype, "numpy", "dtype"):
         return _numpy_source(column.to_numpy())
@@ -82,8 +80,8 @@ def _pandas_source(column: Any) -> tuple[_Form, Any, Any]:
     return "array of objects", series.to_numpy(dtype=object, na_value=None), None
 
 
-def source(keys: Any) -> tuple[_Form, Any, Any]:
-    """The form of a batch, what to read it from, and for a masked array its validity bits."""
+def source(keys: Any) -> tuple[str, Any, Any]:
+    """A batch's form as `batch.rs` names it, what to read it from, and a masked array's validity bits."""
     is_view_of_bytes = isinstance(keys, memoryview) and keys.format == "B"
     if is_view_of_bytes or isinstance(keys, str | bytes | bytearray):
         raise TypeError(f"a {type(keys).__name__} is one key, not a batch: put it in a list")
