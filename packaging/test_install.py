@@ -122,6 +122,10 @@ def test_only_the_recorded_functions_are_exposed(prefix, library, table):
     assert set(re.findall(r"^(\S+) \w ", symbols, re.MULTILINE)) == set(functions)
 
 
+def test_the_stripped_shared_library_is_under_a_megabyte(prefix):
+    assert (prefix / "lib" / SONAME).stat().st_size < 1_000_000
+
+
 def test_the_packaged_crate_works_from_rust():
     run(
         "cargo", "package", "--allow-dirty", "--no-verify", "--target-dir", Path("packed").resolve(), cwd=ROOT
