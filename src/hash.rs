@@ -1,6 +1,6 @@
 //! From a key to a 64-bit digest, and from a digest to a position. All of it is part of the file format.
 
-use std::{fmt, mem};
+use std::fmt;
 
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline};
 use siphasher::sip::SipHasher13;
@@ -147,7 +147,7 @@ impl Hasher {
     #[inline(never)]
     fn long_digest(&self, bytes: &[u8]) -> Option<u64> {
         match &self.function {
-            HashFunction::Fast => Some(rapid(bytes, self.salt)),
+            HashFunction::Fast => Some(rapid(bytes, &secrets(self.salt))),
             HashFunction::Sip(key) => Some(sip(key, bytes)),
             HashFunction::Caller => None,
         }
@@ -162,29 +162,29 @@ impl Hasher {
             }
             return;
         }
-        // rapidhash branches every 16 bytes of length, and taking alike lengths together makes that predictable.
-        // So long keys wait in a list for each length, linked through the places where their digests will go.
-        const END: u64 = u64::MAX;
-        let (salt, mut lists) = (self.salt, [END; 6]);
-        for (index, digest) in digests.iter_mut().enumerate() {
-            *digest = match key(index) {
-                KeyValue::Bytes(bytes) => match (short(bytes, salt), bytes.len().checked_sub(33)) {
-                    (Some(short), _) => short,
-                    (None, None) => rapid(bytes, salt),
-                    (None, Some(excess)) => {
-                        prefetch(bytes.as_ptr());
-                        mem::replace(&mut lists[(excess / 16).min(5)], index as u64)
-                    }
-                },
-                KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => value,
+        // Short keys overlap their cache misses by themselves. Long ones fill the CPU's window too soon.
+        const AHEAD: usize = 16;
+        let (salt, secrets, count) = (self.salt, secrets(self.salt), digests.len());
+        let mut index = 0;
+        loop {
+            // A loop of its own, with no call in it, keeps its constants in registers.
+            let odd = loop {
+                let Some(digest) = digests.get_mut(index) else { return };
+                *digest = match key(index) {
+                    KeyValue::Bytes(bytes) => match short(bytes, salt) {
+                        Some(digest) => digest,
+                        None => break bytes,
+                    },
+                    KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => value,
+                };
+                index += 1;
             };
-        }
-        for mut index in lists {
-            while let Some(digest) = digests.get_mut(index as usize)
-                && let KeyValue::Bytes(bytes) = key(index as usize)
-            {
-                index = mem::replace(digest, rapid(bytes, salt));
+            if let KeyValue::Bytes(coming @ [.., last]) = key((index + AHEAD).min(count - 1)) {
+                prefetch(coming.as_ptr());
+                prefetch(last);
             }
+            digests[index] = rapid(odd, &secrets);
+            index += 1;
         }
     }
 }
@@ -194,9 +194,14 @@ fn sip(key: &[u8; 16], bytes: &[u8]) -> u64 {
     SipHasher13::new_with_key(key).hash(bytes)
 }
 
+#[inline(always)]
+fn secrets(salt: u64) -> RapidSecrets {
+    RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS }
+}
+
 #[inline(never)]
-fn rapid(bytes: &[u8], salt: u64) -> u64 {
-    rapidhash_v3_inline::<true, false, false>(bytes, &RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS })
+fn rapid(bytes: &[u8], secrets: &RapidSecrets) -> u64 {
+    rapidhash_v3_inline::<true, false, false>(bytes, secrets)
 }
 
 /// For 4 to 16 bytes, the length of most words. rapidhash branches at 8 bytes, which real text mispredicts

@@ -181,12 +181,28 @@ is_level!(is_sse2: Sse2, is_avx2: Avx2, is_avx512: Avx512);
 pub(crate) fn shift_across<S: Simd>(values: u32x8<S>, shifts: u32x8<S>) -> (u32x8<S>, u32x8<S>) {
     #[cfg(target_arch = "x86_64")]
     if values.simd.level().as_avx2().is_some() {
-        // SAFETY: the token proves that the CPU has AVX2, in which a shift by 32 or more gives zero.
-        let shift = std::convert::identity(inlined!(|shifts: u32x8<S>| unsafe {
-            let shifted = std::arch::x86_64::_mm256_sllv_epi32(
-                bytemuck::cast(values.to_array()),
-                bytemuck::cast(shifts.to_array()),
-            );
+        use std::arch::x86_64::__m256i;
+
+        // This gives zero for a shift by 32 or more. Given the intrinsic, the compiler adds code to do the same.
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn shift_or_zero(values: __m256i, shifts: __m256i) -> __m256i {
+            let shifted;
+            // SAFETY: touches only these registers.
+            unsafe {
+                std::arch::asm!(
+                    "vpsllvd {}, {}, {}",
+                    lateout(ymm_reg) shifted, in(ymm_reg) values, in(ymm_reg) shifts,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            shifted
+        }
+        let shift = std::convert::identity(inlined!(|shifts: u32x8<S>| {
+            // SAFETY: the token proves that the CPU has AVX2.
+            let shifted = unsafe {
+                shift_or_zero(bytemuck::cast(values.to_array()), bytemuck::cast(shifts.to_array()))
+            };
             u32x8::load_array(values.simd, bytemuck::cast(shifted))
         }));
         return (shift(shifts), shift(shifts ^ 32));
@@ -199,7 +215,7 @@ pub(crate) fn shift_across<S: Simd>(values: u32x8<S>, shifts: u32x8<S>) -> (u32x
 #[inline(always)]
 pub(crate) fn is_zero<S: Simd>(line: Line<S>) -> bool {
     let (low, high) = line.split();
-    (low | high).simd_eq(0).all_true()
+    (low | high).bitcast::<u32x8<S>>().simd_eq(0).all_true()
 }
 
 /// Starts to fetch the cache line at `address`, which need not be valid.

@@ -130,7 +130,7 @@ impl Bitmap {
     }
 
     /// Writes the indices of the set bits from `from` on, in order, until `indices` is full, and returns how
-    /// many. To go on, call again from the last index plus one.
+    /// many. Entries past those may be overwritten. To go on, call again from the last index plus one.
     pub fn decode(&self, from: u64, indices: &mut [u64]) -> usize {
         let bits = from..self.len();
         read_words!(self.store.words, |simd, words| bulk::decode(

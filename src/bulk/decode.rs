@@ -5,43 +5,37 @@
 
 use std::ops::Range;
 
-use fearless_simd::{u16x8, u16x16};
+use fearless_simd::u32x8;
 
 use super::{At, edge, lines_of, mask};
-use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdCombine, SimdMask, SimdWiden};
+use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdMask, SimdWiden};
 
-/// A stretch ends after this many lines, or once it has [`ENOUGH_BYTES`] bytes that are not zero.
+/// A stretch ends after this many lines, or when the busy bytes of another might not fit their list.
 const STRETCH_LINES: usize = 32;
-const ENOUGH_BYTES: usize = 64;
-/// One more line may come after almost enough bytes.
-const MOST_BYTES: usize = ENOUGH_BYTES + 64;
+const MOST_BYTES: usize = 512;
 
 /// The positions of the set bits of each byte.
-static POSITIONS: [[u16; 8]; 256] = {
+static POSITIONS: [[u32; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut at = 0;
     while at < 256 * 8 {
         let (byte, bit) = (at / 8, at % 8);
         if byte >> bit & 1 != 0 {
-            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u16;
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
         }
         at += 1;
     }
     table
 };
 
-/// Appends `first` plus the position of each set bit of `byte` to the `len` entries of `list`. It always writes
-/// eight, and the next call overwrites those that were not needed.
+/// `first` plus the position of each set bit of `byte`, and then scratch.
 #[inline(always)]
-fn append<S: Simd>(list: &mut [u16], len: &mut usize, byte: u8, first: u16x8<S>) {
-    let positions = u16x8::load_array(first.simd, POSITIONS[usize::from(byte)]) + first;
-    // The remainder changes nothing, but spares a bounds check.
-    let at = *len % (list.len() - 8);
-    positions.store_slice(&mut list[at..at + 8]);
-    *len += byte.count_ones() as usize;
+fn positions<S: Simd>(byte: u8, first: u32x8<S>) -> u32x8<S> {
+    u32x8::load_array(first.simd, POSITIONS[usize::from(byte)]) + first
 }
 
 /// Writes the indices of the set ones among `bits`, in order, until `indices` is full, and returns how many.
+/// Entries past those may be overwritten.
 #[inline(always)]
 pub(crate) fn decode<S: Simd>(
     simd: S,
@@ -50,53 +44,75 @@ pub(crate) fn decode<S: Simd>(
     line: impl Fn(At) -> Line<S>,
 ) -> usize {
     let (mut lines, whole) = lines_of(&bits);
-    let mut stretch = [[0u8; 64]; STRETCH_LINES];
-    let (mut busy_bytes, mut set_bits) = ([0; MOST_BYTES + 8], [0; 8 * MOST_BYTES + 8]);
+    let (mut stretch, mut list) = ([[0u8; 64]; STRETCH_LINES], [0; MOST_BYTES + 64]);
     let mut written = 0;
     while !lines.is_empty() && written < indices.len() {
-        let (first_bit, room) = (lines.start as u64 * LINE_BITS, &mut indices[written..]);
-        let (mut busy, mut set) = (0, 0);
+        let (first_line, enough) = (lines.start, (MOST_BYTES - 64).min(indices.len() - written));
+        let mut busy = 0;
         for (slot, index) in lines.by_ref().take(STRETCH_LINES).enumerate() {
             let mut line = line(edge(index));
             if !whole.contains(&index) {
                 line &= mask(simd, &bits, index);
             }
-            let bytes = line.to_bytes();
-            let busy_mask = bytes.simd_ne(0).to_bitmask();
+            let busy_mask = line.to_bytes().simd_ne(0).to_bitmask();
             if busy_mask == 0 {
                 continue;
             }
-            stretch[slot % STRETCH_LINES] = bytes.to_array();
-            let first = u16x8::splat(simd, 64 * slot as u16);
+            // The remainders change nothing, but spare bounds checks.
+            stretch[slot % STRETCH_LINES] = line.to_bytes().to_array();
+            let (out, first) = (&mut list[busy % MOST_BYTES..][..64], u32x8::splat(simd, 64 * slot as u32));
+            let mut added = 0;
             for (eighth, byte) in busy_mask.to_le_bytes().into_iter().enumerate() {
-                append(&mut busy_bytes, &mut busy, byte, first + 8 * eighth as u16);
+                positions(byte, first + 8 * eighth as u32).store_slice(&mut out[added..][..8]);
+                added += byte.count_ones() as usize;
             }
-            if busy >= ENOUGH_BYTES.min(room.len()) {
+            busy += added;
+            if busy >= enough {
                 break;
             }
         }
-        for &at in &busy_bytes[..busy.min(room.len())] {
-            let byte = stretch.as_flattened()[usize::from(at) % (64 * STRETCH_LINES)];
-            append(&mut set_bits, &mut set, byte, u16x8::splat(simd, at) << 3);
-        }
-        let count = set.min(room.len());
-        widen(simd, &set_bits[..count], first_bit, &mut room[..count]);
-        written += count;
+        let found =
+            Stretch { bytes: &stretch, busy: &list[..busy], first_bit: first_line as u64 * LINE_BITS };
+        // Until most bytes are busy, hardly any has more than four bits.
+        let sparse = busy <= 52 * (lines.start - first_line);
+        let room = &mut indices[written..];
+        written += if sparse { found.write::<4, S>(simd, room) } else { found.write::<8, S>(simd, room) };
     }
     written
 }
 
-#[inline(always)]
-fn widen<S: Simd>(simd: S, positions: &[u16], first: u64, indices: &mut [u64]) {
-    let ((groups, rest), (index_groups, index_rest)) =
-        (positions.as_chunks::<8>(), indices.as_chunks_mut::<8>());
-    for (&group, out) in groups.iter().zip(index_groups) {
-        let group = u16x8::load_array(simd, group);
-        let both: u16x16<S> = group.combine(group);
-        let (low, high) = both.widen().0.widen();
-        (low.combine(high) + first).store_array(out);
-    }
-    for (&position, index) in rest.iter().zip(index_rest) {
-        *index = first + u64::from(position);
+struct Stretch<'a> {
+    bytes: &'a [[u8; 64]; STRETCH_LINES],
+    /// Which of them are not zero.
+    busy: &'a [u32],
+    first_bit: u64,
+}
+
+impl Stretch<'_> {
+    /// Writes `USUAL` entries for each byte whatever it holds. The next overwrites those that were not needed.
+    #[inline(always)]
+    fn write<const USUAL: usize, S: Simd>(&self, simd: S, indices: &mut [u64]) -> usize {
+        let byte_at = |at: u32| self.bytes.as_flattened()[at as usize % (64 * STRETCH_LINES)];
+        let (mut written, mut busy) = (0, self.busy);
+        while let [at, later @ ..] = busy
+            && let Some(out) = indices.get_mut(written..written + 8)
+        {
+            let (low, high) = positions(byte_at(*at), u32x8::splat(simd, *at) << 3).widen();
+            let count = byte_at(*at).count_ones() as usize;
+            (low + self.first_bit).store_slice(&mut out[..4]);
+            if USUAL > 4 || count > 4 {
+                (high + self.first_bit).store_slice(&mut out[4..]);
+            }
+            (written, busy) = (written + count, later);
+        }
+        // Fewer than eight entries are left, if any bytes are.
+        for &at in busy {
+            for &position in &POSITIONS[usize::from(byte_at(at))][..byte_at(at).count_ones() as usize] {
+                let Some(index) = indices.get_mut(written) else { return written };
+                *index = self.first_bit + u64::from(8 * at + position);
+                written += 1;
+            }
+        }
+        written
     }
 }

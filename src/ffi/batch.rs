@@ -77,8 +77,12 @@ impl Key for CheckedKey {
     #[inline(always)]
     fn value(&self) -> KeyValue<'_> {
         let bitsift_key { data, len } = self.0;
+        if data.is_null() {
+            // Hidden, so that this stays a branch that is never taken, rather than a selection for every key.
+            return KeyValue::Bytes(&std::hint::black_box(&[0])[..0]);
+        }
         // SAFETY: the key is checked, and the caller vouches for its bytes.
-        KeyValue::Bytes(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(data.cast(), len) } })
+        KeyValue::Bytes(unsafe { slice::from_raw_parts(data.cast(), len) })
     }
 }
 

@@ -357,7 +357,8 @@ pub unsafe extern "C" fn bitsift_bitmap_select(bitmap: *const bitsift_bitmap, ra
 }
 
 /// Writes the indices of the set bits at or after `from`, in order, and stores how many: fewer than `capacity` only
-/// at the end. To go on, call again from the last index plus one. Reader.
+/// at the end. To go on, call again from the last index plus one.
+/// Entries past `count` may be overwritten. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_bitmap_decode(
     bitmap: *const bitsift_bitmap,
