@@ -271,18 +271,13 @@ typedef struct bitsift_options {
     uint8_t reserved[79];
 } bitsift_options;
 
-// For inline access to single bits, through bitsift_view_test, _set, _reset and _flip at the end of this file. It
-// owns nothing, and is valid until its bitmap is resized or freed.
-typedef struct bitsift_view {
-    // The bitmap's words.
-    uint64_t *words;
-    // Bits below this may be read from `words`. It is 0 if the bitmap is concurrent or mapped.
-    uint64_t read_limit;
-    // Bits below this may be written to `words`. It is 0 then too, and if the bitmap is read-only.
-    uint64_t write_limit;
-    // For all other bits.
-    struct bitsift_bitmap *bitmap;
-} bitsift_view;
+// How far a bitmap's words may be used directly: see bitsift_view.
+typedef struct bitsift_limits {
+    // Bits below this may be read. It is 0 if the bitmap is concurrent or mapped.
+    uint64_t read;
+    // Bits below this may be written. It is 0 then too, and if the bitmap is read-only.
+    uint64_t write;
+} bitsift_limits;
 
 // A key that is already hashed, and by what. Structures with another hash function or seed refuse it.
 typedef struct bitsift_hash {
@@ -468,8 +463,8 @@ BITSIFT_API bitsift_status bitsift_bitmap_resize(struct bitsift_bitmap *bitmap, 
 // runs beside a writer.
 BITSIFT_API const uint64_t *bitsift_bitmap_words(const struct bitsift_bitmap *bitmap);
 
-// A view for inline access. Reader.
-BITSIFT_API struct bitsift_view bitsift_bitmap_view(struct bitsift_bitmap *bitmap);
+// The limits of a view. Reader.
+BITSIFT_API struct bitsift_limits bitsift_bitmap_limits(const struct bitsift_bitmap *bitmap);
 
 // Whether a bit is set. A bit out of range is not. Reader.
 BITSIFT_API bool bitsift_bitmap_test(const struct bitsift_bitmap *bitmap, uint64_t index);
@@ -556,7 +551,8 @@ BITSIFT_API uint64_t bitsift_bitmap_rank(const struct bitsift_bitmap *bitmap, ui
 BITSIFT_API uint64_t bitsift_bitmap_select(const struct bitsift_bitmap *bitmap, uint64_t rank);
 
 // Writes the indices of the set bits at or after `from`, in order, and stores how many: fewer than `capacity` only
-// at the end. To go on, call again from the last index plus one. Reader.
+// at the end. To go on, call again from the last index plus one.
+// Entries past `count` may be overwritten. Reader.
 BITSIFT_API
 bitsift_status bitsift_bitmap_decode(const struct bitsift_bitmap *bitmap,
                                      uint64_t from,
@@ -1394,6 +1390,22 @@ BITSIFT_API bitsift_status bitsift_tally_set_watermark(struct bitsift_tally *tal
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
+
+// For inline access to single bits. It owns nothing, and is valid until its bitmap is resized or freed. Bits at or
+// past a limit go through the library, so the bounds check also covers every case where direct access is unsafe.
+typedef struct bitsift_view {
+    uint64_t *words;
+    uint64_t read_limit;
+    uint64_t write_limit;
+    bitsift_bitmap *bitmap;
+} bitsift_view;
+
+// Inline, because a view that the library had filled in would have to be read again after every write. Reader.
+static inline bitsift_view bitsift_bitmap_view(bitsift_bitmap *bitmap) {
+    bitsift_limits limits = bitsift_bitmap_limits(bitmap);
+    bitsift_view view = {(uint64_t *)(uintptr_t)bitsift_bitmap_words(bitmap), limits.read, limits.write, bitmap};
+    return view;
+}
 
 // bitsift_bitmap_test, with no call unless the bitmap is concurrent or mapped. Reader.
 static inline bool bitsift_view_test(bitsift_view view, uint64_t index) {

@@ -9,7 +9,7 @@ use arrayvec::ArrayVec;
 
 use crate::error::{Cause, Result, require};
 use crate::hash::Hasher;
-use crate::keys::Keys;
+use crate::keys::{Keys, Validity};
 use crate::simd::{Simd, inlined, is_avx512, prefetch, prefetch_to_write};
 use crate::words::{Word, Words, spread};
 
@@ -91,12 +91,12 @@ pub(crate) fn no_answers(count: usize) -> Vec<()> {
     vec![(); count]
 }
 
-/// Lends scratch space for up to `wanted` values, and clears little of it for a small batch.
+/// Lends scratch space for at least `wanted` values, or for a [`SLAB`], and clears little for a small batch.
 #[inline(always)]
 pub(crate) fn with_slab<T: Copy + Default>(wanted: usize, work: impl FnOnce(&mut [T])) {
     let (mut small, mut large);
-    let slab: &mut [T] = if wanted <= AHEAD {
-        small = [T::default(); AHEAD];
+    let slab: &mut [T] = if wanted <= SLAB / 8 {
+        small = [T::default(); SLAB / 8];
         &mut small
     } else {
         large = [T::default(); SLAB];
@@ -147,9 +147,9 @@ pub(crate) struct Batch<'a> {
     keys: &'a dyn Keys,
     hasher: &'a Hasher,
     threads: usize,
-    /// The items, if they need no hashing, have no nulls and stay on this thread. A small batch then costs
-    /// little more than its loop.
-    ready: Option<&'a [u64]>,
+    /// The digests, if the keys are their own.
+    digests: Option<&'a [u64]>,
+    validity: Option<Validity<'a>>,
 }
 
 impl<'a> Batch<'a> {
@@ -159,8 +159,7 @@ impl<'a> Batch<'a> {
         require(keys.count() == answers, Cause::SizeMismatch)?;
         keys.check(hasher)?;
         let threads = (answers / ITEMS_PER_THREAD).min(threads as usize).max(1);
-        let ready = keys.as_digests(hasher).filter(|_| threads == 1 && keys.validity().is_none());
-        Ok(Self { keys, hasher, threads, ready })
+        Ok(Self { keys, hasher, threads, digests: keys.as_digests(hasher), validity: keys.validity() })
     }
 
     /// Gives `work` the items of the keys from `first` on, in order. Nulls get the default answer.
@@ -171,7 +170,7 @@ impl<'a> Batch<'a> {
         answers: &mut [A],
         work: &mut dyn FnMut(&[u64], &mut [A]),
     ) {
-        if let Some(items) = self.keys.as_digests(self.hasher) {
+        if let Some(items) = self.digests {
             return self.skip_nulls(first, &items[first..][..answers.len()], answers, work);
         }
         with_slab(answers.len(), |slab| {
@@ -190,7 +189,7 @@ impl<'a> Batch<'a> {
         answers: &mut [A],
         work: &mut dyn FnMut(&[u64], &mut [A]),
     ) {
-        let Some(validity) = self.keys.validity() else { return work(items, answers) };
+        let Some(validity) = self.validity else { return work(items, answers) };
         answers.fill(A::default());
         among(items, answers, |index, _, _| validity.has(first + index), work);
     }
@@ -198,10 +197,18 @@ impl<'a> Batch<'a> {
     /// For work whose answers depend on the order of the keys. It stays on this thread.
     #[inline(always)]
     pub fn in_order<A: Copy + Default>(&self, answers: &mut [A], mut work: impl FnMut(&[u64], &mut [A])) {
-        match self.ready {
-            Some(items) => work(items, answers),
-            None => self.run_from(0, answers, &mut work),
-        }
+        // The plainest batches make no indirect call, each of which costs a small one as much as a key does.
+        let mut few;
+        let items = match (self.digests, self.validity) {
+            (Some(digests), None) => digests,
+            (None, None) if answers.len() <= AHEAD => {
+                few = [0; AHEAD];
+                self.keys.digest(0, self.hasher, &mut few[..answers.len()]);
+                &few[..answers.len()]
+            }
+            _ => return self.run_from(0, answers, &mut work),
+        };
+        work(items, answers);
     }
 
     /// For work that only reads `words`. Each thread takes a share of the keys.
@@ -250,7 +257,7 @@ impl<'a> Batch<'a> {
                 });
             });
         };
-        if let Some(items) = self.keys.as_digests(self.hasher) {
+        if let Some(items) = self.digests {
             write_from(0, items);
             return Ok(());
         }

@@ -155,7 +155,7 @@ impl Hasher {
 
     /// Fills `digests` for the keys `key(0)`, `key(1)` and so on, which must be acceptable.
     #[inline(always)]
-    pub fn digest_each<'a>(&self, digests: &mut [u64], key: impl Fn(usize) -> KeyValue<'a>) {
+    pub fn digest_each<'a>(&self, digests: &mut [u64], key: impl Fn(usize) -> KeyValue<'a> + Copy) {
         if self.function != HashFunction::Fast {
             for (index, digest) in digests.iter_mut().enumerate() {
                 *digest = self.digest(key(index)).unwrap_or_default();
@@ -164,29 +164,43 @@ impl Hasher {
         }
         // Short keys overlap their cache misses by themselves. Long ones fill the CPU's window too soon.
         const AHEAD: usize = 16;
-        let (salt, secrets, count) = (self.salt, secrets(self.salt), digests.len());
+        let (secrets, count) = (secrets(self.salt), digests.len());
         let mut index = 0;
-        loop {
-            // A loop of its own, with no call in it, keeps its constants in registers.
-            let odd = loop {
-                let Some(digest) = digests.get_mut(index) else { return };
-                *digest = match key(index) {
-                    KeyValue::Bytes(bytes) => match short(bytes, salt) {
-                        Some(digest) => digest,
-                        None => break bytes,
-                    },
-                    KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => value,
-                };
-                index += 1;
-            };
-            if let KeyValue::Bytes(coming @ [.., last]) = key((index + AHEAD).min(count - 1)) {
-                prefetch(coming.as_ptr());
-                prefetch(last);
+        while index < count {
+            match key(index) {
+                KeyValue::Bytes(bytes) if quads(bytes).is_none() => {
+                    if let KeyValue::Bytes(coming @ [.., last]) = key((index + AHEAD).min(count - 1)) {
+                        prefetch(coming.as_ptr());
+                        prefetch(last);
+                    }
+                    digests[index] = rapid(bytes, &secrets);
+                    index += 1;
+                }
+                _ => index = digest_short_keys(digests, index, self.salt, key),
             }
-            digests[index] = rapid(odd, &secrets);
-            index += 1;
         }
     }
+}
+
+/// Goes from `first` up to a key that needs rapidhash, and returns where that is. Out of line and with no call
+/// in it, this loop keeps all that it needs in registers.
+#[inline(never)]
+fn digest_short_keys<'a>(
+    digests: &mut [u64],
+    first: usize,
+    salt: u64,
+    key: impl Fn(usize) -> KeyValue<'a>,
+) -> usize {
+    for (index, digest) in (first..).zip(&mut digests[first..]) {
+        *digest = match key(index) {
+            KeyValue::Bytes(bytes) => match short(bytes, salt) {
+                Some(digest) => digest,
+                None => return index,
+            },
+            KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => value,
+        };
+    }
+    digests.len()
 }
 
 #[inline(never)]

@@ -98,7 +98,7 @@ pub trait Keys: Sync {
 
     /// Fills `digests` for the keys from `first` on.
     fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
-        hasher.digest_each(digests, inlined!(|index| self.key(first + index)));
+        hasher.digest_each(digests, inlined!(move |index| self.key(first + index)));
     }
 }
 
@@ -124,7 +124,7 @@ macro_rules! sequences {
 
             fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
                 let keys = &self[first..][..digests.len()];
-                hasher.digest_each(digests, inlined!(|index| keys[index].value()));
+                hasher.digest_each(digests, inlined!(move |index| keys[index].value()));
             }
         }
     )*};

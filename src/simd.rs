@@ -48,6 +48,7 @@ impl Level {
     }
 
     /// The level that the environment variable `BITSIFT_SIMD` names, if this CPU has it, or else the fastest.
+    #[inline]
     pub fn chosen() -> Level {
         static CHOSEN: OnceLock<Level> = OnceLock::new();
         *CHOSEN.get_or_init(|| {

@@ -1,18 +1,19 @@
 //! Set bits to their indices.
 //!
-//! A loop over each word's bits mispredicts its exit about once a word. This has no such loop: it lists the
-//! bytes that are not zero, then the bits of those bytes, each time by the same table.
+//! A loop over each word's bits mispredicts its exit about once a word. This takes bytes through a table
+//! instead: it writes a fixed number of entries for each, and lets the next overwrite those not needed.
 
 use std::ops::Range;
 
-use fearless_simd::u32x8;
+use fearless_simd::{u32x8, u64x4};
 
 use super::{At, edge, lines_of, mask};
-use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdMask, SimdWiden};
+use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdInt, SimdMask, SimdWiden, inlined, is_zero};
 
-/// A stretch ends after this many lines, or when the busy bytes of another might not fit their list.
+/// The routine is chosen for a stretch of up to this many lines, and of about this many busy bytes: those
+/// that are not zero.
 const STRETCH_LINES: usize = 32;
-const MOST_BYTES: usize = 512;
+const STRETCH_BUSY: usize = 256;
 
 /// The positions of the set bits of each byte.
 static POSITIONS: [[u32; 8]; 256] = {
@@ -28,12 +29,6 @@ static POSITIONS: [[u32; 8]; 256] = {
     table
 };
 
-/// `first` plus the position of each set bit of `byte`, and then scratch.
-#[inline(always)]
-fn positions<S: Simd>(byte: u8, first: u32x8<S>) -> u32x8<S> {
-    u32x8::load_array(first.simd, POSITIONS[usize::from(byte)]) + first
-}
-
 /// Writes the indices of the set ones among `bits`, in order, until `indices` is full, and returns how many.
 /// Entries past those may be overwritten.
 #[inline(always)]
@@ -44,75 +39,122 @@ pub(crate) fn decode<S: Simd>(
     line: impl Fn(At) -> Line<S>,
 ) -> usize {
     let (mut lines, whole) = lines_of(&bits);
-    let (mut stretch, mut list) = ([[0u8; 64]; STRETCH_LINES], [0; MOST_BYTES + 64]);
-    let mut written = 0;
-    while !lines.is_empty() && written < indices.len() {
-        let (first_line, enough) = (lines.start, (MOST_BYTES - 64).min(indices.len() - written));
-        let mut busy = 0;
-        for (slot, index) in lines.by_ref().take(STRETCH_LINES).enumerate() {
+    let (mut stretch, mut busy_masks) = ([[0u8; 64]; STRETCH_LINES], [0; STRETCH_LINES]);
+    let mut output = Output { room: indices, spare: &mut [0; 64] };
+    let capacity = output.room.len();
+    while !lines.is_empty() && !output.room.is_empty() {
+        let mut first = lines.start as u64 * LINE_BITS;
+        // Bit i is set if line i has a byte with more than four bits.
+        let (mut count, mut busy, mut crowded) = (0, 0, 0u32);
+        while count < STRETCH_LINES
+            && busy < STRETCH_BUSY.min(output.room.len())
+            && let Some(index) = lines.next()
+        {
             let mut line = line(edge(index));
+
             if !whole.contains(&index) {
                 line &= mask(simd, &bits, index);
             }
-            let busy_mask = line.to_bytes().simd_ne(0).to_bitmask();
-            if busy_mask == 0 {
+            if count == 0 && is_zero(line) {
+                first += LINE_BITS;
                 continue;
             }
-            // The remainders change nothing, but spare bounds checks.
-            stretch[slot % STRETCH_LINES] = line.to_bytes().to_array();
-            let (out, first) = (&mut list[busy % MOST_BYTES..][..64], u32x8::splat(simd, 64 * slot as u32));
-            let mut added = 0;
-            for (eighth, byte) in busy_mask.to_le_bytes().into_iter().enumerate() {
-                positions(byte, first + 8 * eighth as u32).store_slice(&mut out[added..][..8]);
-                added += byte.count_ones() as usize;
-            }
-            busy += added;
-            if busy >= enough {
-                break;
+
+            (stretch[count], busy_masks[count]) =
+                (line.to_bytes().to_array(), line.to_bytes().simd_ne(0).to_bitmask());
+            busy += busy_masks[count].count_ones() as usize;
+            crowded |= u32::from(line.to_bytes().count_ones().simd_gt(4).any_true()) << count;
+            count += 1;
+        }
+        if crowded == 0 && busy <= 20 * count {
+            busy_bytes(simd, &stretch, &busy_masks[..count], first, &mut output);
+            continue;
+        }
+        for slot in (0..count).filter(|&slot| busy_masks[slot] != 0) {
+            let first = first + slot as u64 * LINE_BITS;
+            match crowded >> slot & 1 {
+                0 => all_bytes::<4, S>(simd, &stretch[slot], first, &mut output),
+                _ => all_bytes::<8, S>(simd, &stretch[slot], first, &mut output),
             }
         }
-        let found =
-            Stretch { bytes: &stretch, busy: &list[..busy], first_bit: first_line as u64 * LINE_BITS };
-        // Until most bytes are busy, hardly any has more than four bits.
-        let sparse = busy <= 52 * (lines.start - first_line);
-        let room = &mut indices[written..];
-        written += if sparse { found.write::<4, S>(simd, room) } else { found.write::<8, S>(simd, room) };
     }
-    written
+    capacity - output.room.len()
 }
 
-struct Stretch<'a> {
-    bytes: &'a [[u8; 64]; STRETCH_LINES],
-    /// Which of them are not zero.
-    busy: &'a [u32],
-    first_bit: u64,
+struct Output<'a> {
+    room: &'a mut [u64],
+    /// Stands in for the last few entries of `room`.
+    spare: &'a mut [u64; 64],
 }
 
-impl Stretch<'_> {
-    /// Writes `USUAL` entries for each byte whatever it holds. The next overwrites those that were not needed.
+impl Output<'_> {
+    /// Lends `write` `LEN` entries, and keeps as many as it returns, or as fit.
     #[inline(always)]
-    fn write<const USUAL: usize, S: Simd>(&self, simd: S, indices: &mut [u64]) -> usize {
-        let byte_at = |at: u32| self.bytes.as_flattened()[at as usize % (64 * STRETCH_LINES)];
-        let (mut written, mut busy) = (0, self.busy);
-        while let [at, later @ ..] = busy
-            && let Some(out) = indices.get_mut(written..written + 8)
-        {
-            let (low, high) = positions(byte_at(*at), u32x8::splat(simd, *at) << 3).widen();
-            let count = byte_at(*at).count_ones() as usize;
-            (low + self.first_bit).store_slice(&mut out[..4]);
-            if USUAL > 4 || count > 4 {
-                (high + self.first_bit).store_slice(&mut out[4..]);
-            }
-            (written, busy) = (written + count, later);
+    fn append<const LEN: usize>(&mut self, write: impl Fn(&mut [u64]) -> usize) {
+        let roomy = self.room.len() >= LEN;
+        let mut count = write(if roomy { &mut self.room[..LEN] } else { &mut self.spare[..LEN] }).min(LEN);
+        if !roomy {
+            count = count.min(self.room.len());
+            self.room[..count].copy_from_slice(&self.spare[..count]);
         }
-        // Fewer than eight entries are left, if any bytes are.
-        for &at in busy {
-            for &position in &POSITIONS[usize::from(byte_at(at))][..byte_at(at).count_ones() as usize] {
-                let Some(index) = indices.get_mut(written) else { return written };
-                *index = self.first_bit + u64::from(8 * at + position);
-                written += 1;
-            }
+        self.room = &mut std::mem::take(&mut self.room)[count..];
+    }
+}
+
+/// Writes `first` plus the position of each set bit of `byte`, which has at most `MOST`.
+#[inline(always)]
+fn one_byte<const MOST: usize, S: Simd>(byte: u8, first: u64x4<S>, out: &mut [u64]) -> usize {
+    let (low, high) = u32x8::load_array(first.simd, POSITIONS[usize::from(byte)]).widen();
+    (low + first).store_slice(&mut out[..4]);
+    if MOST > 4 {
+        (high + first).store_slice(&mut out[4..8]);
+    }
+    byte.count_ones() as usize
+}
+
+#[inline(always)]
+fn all_bytes<const MOST: usize, S: Simd>(simd: S, bytes: &[u8; 64], first: u64, output: &mut Output) {
+    let mut first = u64x4::splat(simd, first);
+    for word in bytes.as_chunks::<8>().0 {
+        if output.room.is_empty() {
+            break;
         }
-        written
+        output.append::<64>(inlined!(|out| {
+            let (mut written, mut first) = (0, first);
+            for &byte in word {
+                written += one_byte::<MOST, S>(byte, first, &mut out[written..]);
+                first += 8;
+            }
+            written
+        }));
+        first += 64;
+    }
+}
+
+/// For sparse bits: lists the busy bytes, by the same table, and takes only those.
+#[inline(always)]
+fn busy_bytes<S: Simd>(
+    simd: S,
+    stretch: &[[u8; 64]; STRETCH_LINES],
+    busy_masks: &[u64],
+    first: u64,
+    output: &mut Output,
+) {
+    let (mut list, mut len) = ([0; STRETCH_BUSY + 64], 0);
+    for (line, busy_mask) in busy_masks.iter().enumerate() {
+        let (out, mut added) = (&mut list[len..][..64], 0);
+        let mut first = u32x8::splat(simd, 64 * line as u32);
+        for byte in busy_mask.to_le_bytes() {
+            (u32x8::load_array(simd, POSITIONS[usize::from(byte)]) + first)
+                .store_slice(&mut out[added..][..8]);
+            added += byte.count_ones() as usize;
+            first += 8;
+        }
+        len += added;
+    }
+    for &at in &list[..len.min(output.room.len())] {
+        let (byte, first) =
+            (stretch.as_flattened()[at as usize], u64x4::splat(simd, first + 8 * u64::from(at)));
+        output.append::<8>(inlined!(|out| one_byte::<4, S>(byte, first, out)));
     }
 }

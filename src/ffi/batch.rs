@@ -7,7 +7,8 @@ use super::general::{bitsift_status, status};
 use super::pointers::{answer_each, array, bytes};
 use crate::error::{Cause, Result, require};
 use crate::keys::{CallerHashes, Nullable, Records, Strings};
-use crate::{Key, KeyHash, KeyValue, Keys};
+use crate::simd::{Line, SimdBase, dispatch, is_zero};
+use crate::{Key, KeyHash, KeyValue, Keys, Level};
 
 /// A key of `len` bytes.
 #[repr(C)]
@@ -77,22 +78,24 @@ impl Key for CheckedKey {
     #[inline(always)]
     fn value(&self) -> KeyValue<'_> {
         let bitsift_key { data, len } = self.0;
-        if data.is_null() {
-            // Hidden, so that this stays a branch that is never taken, rather than a selection for every key.
-            return KeyValue::Bytes(&std::hint::black_box(&[0])[..0]);
-        }
         // SAFETY: the key is checked, and the caller vouches for its bytes.
-        KeyValue::Bytes(unsafe { slice::from_raw_parts(data.cast(), len) })
+        KeyValue::Bytes(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(data.cast(), len) } })
     }
 }
 
 #[inline]
 pub(super) unsafe fn key_array<'a>(keys: *const bitsift_key, count: usize) -> Result<&'a [CheckedKey]> {
     let keys = array(keys.cast::<CheckedKey>(), count)?;
-    // The top bit shows a NULL or an impossible length. Both are rare, and this pass has no branch.
-    let doubts =
-        keys.iter().fold(0, |doubts, CheckedKey(key)| doubts | key.data.addr().wrapping_sub(1) | key.len);
-    if doubts > isize::MAX as usize {
+    // A top bit shows a NULL or an impossible length. Both are rare, and this pass has no branch.
+    let (lines, rest) = array(keys.as_ptr().cast::<u64>(), 2 * keys.len())?.as_chunks();
+    let doubts = dispatch!(narrow Level::chosen(), |simd| {
+        let mut doubts = Line::splat(simd, rest.chunks(2).fold(0, |doubts, key| doubts | key[0].wrapping_sub(1) | key[1]));
+        for &line in lines {
+            doubts |= Line::load_array(simd, line) - Line::load_array(simd, [1, 0, 1, 0, 1, 0, 1, 0]);
+        }
+        !is_zero(doubts >> 63)
+    });
+    if doubts {
         keys.iter().try_for_each(|CheckedKey(key)| bytes(key.data, key.len).map(drop))?;
     }
     Ok(keys)

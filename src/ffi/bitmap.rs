@@ -18,18 +18,13 @@ impl Handle for bitsift_bitmap {
     type Target = Bitmap;
 }
 
-/// For inline access to single bits, through bitsift_view_test, _set, _reset and _flip at the end of this file. It
-/// owns nothing, and is valid until its bitmap is resized or freed.
+/// How far a bitmap's words may be used directly: see bitsift_view.
 #[repr(C)]
-pub struct bitsift_view {
-    /// The bitmap's words.
-    pub words: *mut u64,
-    /// Bits below this may be read from `words`. It is 0 if the bitmap is concurrent or mapped.
-    pub read_limit: u64,
-    /// Bits below this may be written to `words`. It is 0 then too, and if the bitmap is read-only.
-    pub write_limit: u64,
-    /// For all other bits.
-    pub bitmap: *mut bitsift_bitmap,
+pub struct bitsift_limits {
+    /// Bits below this may be read. It is 0 if the bitmap is concurrent or mapped.
+    pub read: u64,
+    /// Bits below this may be written. It is 0 then too, and if the bitmap is read-only.
+    pub write: u64,
 }
 
 /// Bit 0 is the least significant bit of byte 0, as in Arrow.
@@ -150,15 +145,15 @@ pub unsafe extern "C" fn bitsift_bitmap_words(bitmap: *const bitsift_bitmap) -> 
     answer_or(ptr::null(), || Ok(get(bitmap)?.store().words.as_ptr().cast_const()))
 }
 
-/// A view for inline access. Reader.
+/// The limits of a view. Reader.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bitsift_bitmap_view(bitmap: *mut bitsift_bitmap) -> bitsift_view {
-    let Ok(store) = get(bitmap).map(Bitmap::store) else {
-        return bitsift_view { words: ptr::null_mut(), read_limit: 0, write_limit: 0, bitmap };
-    };
-    let read_limit = if store.words.is_atomic() { 0 } else { store.spec.cells };
-    let write_limit = if store.words.writable().is_ok() { read_limit } else { 0 };
-    bitsift_view { words: store.words.as_ptr(), read_limit, write_limit, bitmap }
+pub unsafe extern "C" fn bitsift_bitmap_limits(bitmap: *const bitsift_bitmap) -> bitsift_limits {
+    let plain = get(bitmap).ok().map(Bitmap::store).filter(|store| !store.words.is_atomic());
+    let read = plain.map_or(0, |store| store.spec.cells);
+    bitsift_limits {
+        read,
+        write: if plain.is_some_and(|store| store.words.writable().is_ok()) { read } else { 0 },
+    }
 }
 
 /// Whether a bit is set. A bit out of range is not. Reader.

@@ -52,6 +52,22 @@
 #define BITSIFT_RARELY(condition) (condition)
 #endif
 @DECLARATIONS@
+// For inline access to single bits. It owns nothing, and is valid until its bitmap is resized or freed. Bits at or
+// past a limit go through the library, so the bounds check also covers every case where direct access is unsafe.
+typedef struct bitsift_view {
+    uint64_t *words;
+    uint64_t read_limit;
+    uint64_t write_limit;
+    bitsift_bitmap *bitmap;
+} bitsift_view;
+
+// Inline, because a view that the library had filled in would have to be read again after every write. Reader.
+static inline bitsift_view bitsift_bitmap_view(bitsift_bitmap *bitmap) {
+    bitsift_limits limits = bitsift_bitmap_limits(bitmap);
+    bitsift_view view = {(uint64_t *)(uintptr_t)bitsift_bitmap_words(bitmap), limits.read, limits.write, bitmap};
+    return view;
+}
+
 // bitsift_bitmap_test, with no call unless the bitmap is concurrent or mapped. Reader.
 static inline bool bitsift_view_test(bitsift_view view, uint64_t index) {
     if (BITSIFT_RARELY(index >= view.read_limit)) return bitsift_bitmap_test(view.bitmap, index);
