@@ -2,6 +2,8 @@
 //!
 //! A set of cells is a line with the lowest bit of each such cell set.
 
+use std::ops::Shr;
+
 use crate::simd::{Line, Simd, inlined};
 
 /// The lowest bit of every cell in a word.
@@ -12,21 +14,21 @@ pub(crate) const fn lowest_bits<const BITS: u32>() -> u64 {
 
 /// Folds the bits of each cell into its lowest, and leaves its other bits undefined.
 #[inline(always)]
-fn fold<const BITS: u32, S: Simd>(line: Line<S>, join: impl Fn(Line<S>, Line<S>) -> Line<S>) -> Line<S> {
-    let pairs = if BITS > 1 { join(line, line >> 1) } else { line };
+pub(crate) fn fold<const BITS: u32, V: Copy + Shr<u32, Output = V>>(cells: V, join: impl Fn(V, V) -> V) -> V {
+    let pairs = if BITS > 1 { join(cells, cells >> 1) } else { cells };
     if BITS > 2 { join(pairs, pairs >> 2) } else { pairs }
 }
 
 /// The cells that are not zero.
 #[inline(always)]
 pub(crate) fn occupied<const BITS: u32, S: Simd>(line: Line<S>) -> Line<S> {
-    fold::<BITS, S>(line, inlined!(|a, b| a | b)) & lowest_bits::<BITS>()
+    fold::<BITS, _>(line, inlined!(|a, b| a | b)) & lowest_bits::<BITS>()
 }
 
 /// The cells that are at their largest value.
 #[inline(always)]
 pub(crate) fn full<const BITS: u32, S: Simd>(line: Line<S>) -> Line<S> {
-    fold::<BITS, S>(line, inlined!(|a, b| a & b)) & lowest_bits::<BITS>()
+    fold::<BITS, _>(line, inlined!(|a, b| a & b)) & lowest_bits::<BITS>()
 }
 
 #[inline(always)]
@@ -42,9 +44,6 @@ pub(crate) fn decrement<const BITS: u32, S: Simd>(line: Line<S>, cells: Line<S>)
 
 #[inline(always)]
 pub(crate) fn saturating_add<const BITS: u32, S: Simd>(a: Line<S>, b: Line<S>) -> Line<S> {
-    if BITS == 1 {
-        return a | b;
-    }
     let top = lowest_bits::<BITS>() << (BITS - 1);
     let below_top = (a & !top) + (b & !top);
     let overflowed = ((a & b) | ((a | b) & below_top)) & top;

@@ -58,7 +58,7 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     /// Answers each item with `answer` of its cell's value, or of `None` if it is out of range.
     pub fn read<A>(self, words: &Words, items: &[u64], answers: &mut [A], answer: impl Fn(Option<u8>) -> A) {
         let Some(last) = self.cells.checked_sub(1) else { return answers.fill_with(|| answer(None)) };
-        with_words!(words, |simd, words| {
+        with_words!(narrow: words, |simd, words| {
             let locate = identity(inlined!(|hash| {
                 let cell = self.cell_of_hash(hash);
                 (&words[place::<BITS>(cell.min(last)).0], cell)
@@ -84,7 +84,7 @@ impl<const BITS: u32> Direct<BITS, false> {
         // The top bit of this is set if the index has it, or if the subtraction wraps. Unlike a comparison of
         // unsigned numbers, every level can do that on vectors.
         let last = store.spec.cells.wrapping_sub(1);
-        let outside = dispatch!(store.words.level, |_simd| {
+        let outside = dispatch!(narrow: store.words.level, |_simd| {
             indices.iter().fold(0, |outside, &index| outside | index | last.wrapping_sub(index))
         });
         require(outside >> 63 == 0, Cause::OutOfRange)?;
@@ -107,7 +107,7 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     }
 
     fn increment_own(self, Part { words, first_word, .. }: Part, items: &[u64]) {
-        with_words!(words, |simd, words| {
+        with_words!(narrow: words, |simd, words| {
             let locate = identity(inlined!(|hash| {
                 let (word, shift) = place::<BITS>(self.cell_of_hash(hash));
                 (&words[word - first_word], shift)

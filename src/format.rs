@@ -88,10 +88,11 @@ impl Spec {
     }
 
     /// Fails unless the same key or index reaches the same cells in both.
+    #[inline]
     pub fn check_alike(&self, other: &Self) -> Result<()> {
         require(self.kind != Kind::Tally || self.k == other.k, Cause::WrongTally)?;
         require((self.cells, self.k) == (other.cells, other.k), Cause::SizeMismatch)?;
-        require(self.hasher == other.hasher, Cause::HashMismatch)
+        require(self.k == 0 || self.hasher == other.hasher, Cause::HashMismatch)
     }
 
     /// Whether both came from the same arguments, even if another release sized one of them differently.

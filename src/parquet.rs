@@ -95,7 +95,7 @@ impl Parquet {
         self.words.writable()?;
         let hash = xxh64(value, 0);
         let block = block_of(self.words.plain().as_chunks().0, hash);
-        dispatch!(self.words.level, |simd| set_in(simd, block, hash));
+        dispatch!(narrow: self.words.level, |simd| set_in(simd, block, hash));
         Ok(())
     }
 
@@ -104,7 +104,7 @@ impl Parquet {
     pub fn test(&self, value: &[u8]) -> bool {
         let hash = xxh64(value, 0);
         let block = block_of(self.words.plain().as_chunks().0, hash);
-        dispatch!(self.words.level, |simd| is_in(simd, block, hash))
+        dispatch!(narrow: self.words.level, |simd| is_in(simd, block, hash))
     }
 
     /// [`Parquet::test`] for a FLOAT or DOUBLE. A zero is tried with both signs, and a NaN, which has many
@@ -126,14 +126,14 @@ impl Parquet {
     pub fn set_many(&self, values: &dyn Keys) -> Result<()> {
         self.words.writable()?;
         self.run(values, &mut no_answers(values.count()), |blocks, hashes, nothing| {
-            dispatch!(self.words.level, |simd| each(simd, blocks, hashes, nothing, set_in))
+            dispatch!(narrow: self.words.level, |simd| each(simd, blocks, hashes, nothing, set_in))
         })
     }
 
     /// [`Parquet::test`] for each value, as in [`Parquet::set_many`].
     pub fn test_many(&self, values: &dyn Keys, found: &mut [bool]) -> Result<()> {
         self.run(values, found, |blocks, hashes, found| {
-            dispatch!(self.words.level, |simd| each(simd, blocks, hashes, found, is_in))
+            dispatch!(narrow: self.words.level, |simd| each(simd, blocks, hashes, found, is_in))
         })
     }
 

@@ -85,15 +85,15 @@ pub(crate) use inlined;
 
 /// Evaluates `$kernel`, compiled for `$level`, with `$simd` bound to the level's token.
 macro_rules! dispatch {
-    ($level:expr, |$simd:ident| $kernel:expr) => {
+    (wide: $level:expr, |$simd:ident| $kernel:expr) => {
         match $level.0 {
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Token::Avx512($simd) => $crate::simd::Simd::vectorize($simd, $crate::simd::inlined!(move || $kernel)),
-            token => $crate::simd::dispatch!(narrow $crate::simd::Level(token), |$simd| $kernel),
+            token => $crate::simd::dispatch!(narrow: $crate::simd::Level(token), |$simd| $kernel),
         }
     };
     // For kernels that would gain too little from AVX-512 to be worth a third copy.
-    (narrow $level:expr, |$simd:ident| $kernel:expr) => {
+    (narrow: $level:expr, |$simd:ident| $kernel:expr) => {
         match $level.0 {
             $crate::simd::Token::Portable($simd) => $crate::simd::outlined($crate::simd::inlined!(move || $kernel)),
             #[cfg(target_arch = "x86_64")]

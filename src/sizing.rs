@@ -104,10 +104,9 @@ pub(crate) fn plan_filter(keys: u64, rate: f64, cell_bits: u32) -> Result<(u64, 
 
     // Fastest first: fewer blocks per key, and all eight lanes, which needs no choice among them.
     let lane_cells = block_cells as f64 / f64::from(LANES);
-    let shapes = (1..=MAX_ROUNDS).flat_map(|rounds| {
-        let fewest_lanes = (rounds - 1) * LANES / rounds + 1;
-        (fewest_lanes..=LANES).rev().map(move |lanes| Shape { rounds, lanes, lane_cells })
-    });
+    let shapes = (0..MAX_K)
+        .map(|index| Shape { rounds: index / LANES + 1, lanes: LANES - index % LANES, lane_cells })
+        .filter(|shape| (shape.rounds * shape.lanes).div_ceil(LANES) == shape.rounds);
     let sized = |shape: Shape| least(max_blocks, |blocks| shape.meets(rate, blocks, keys, 2.0));
     let many = keys.max(MANY_KEYS);
     let overhead = if cell_bits == 1 { 1.10 } else { 1.25 };

@@ -1,18 +1,18 @@
 //! The tally: two bits per cell, for never, once, twice, or more.
 
 use crate::bitmap::Bitmap;
-use crate::bulk::{self, At, Direction};
+use crate::bulk::{self, At};
 use crate::cells;
 use crate::direct::{self, Direct};
 use crate::error::{Cause, Result, require};
 use crate::format::{Kind, Spec};
 use crate::keys::{Key, Keys};
 use crate::options::Options;
-use crate::simd::{Line, Simd, SimdBase, inlined};
+use crate::simd::{LINE_BITS, Line, Simd, SimdBase, inlined};
 use crate::sizing::{self, Estimate};
 use crate::store::Store;
 use crate::structure::{Stored, single_store};
-use crate::words::{Word, read_words, with_words};
+use crate::words::{Word, read_words};
 
 /// Counts up to 3, where it sticks: exactly by index, or hashed by key to estimate distinct keys.
 pub struct Tally {
@@ -27,6 +27,28 @@ impl Stored for Tally {
     }
 
     single_store!();
+}
+
+/// Counts the cells that `$select` gives of each line, among `$cells`, which fill pairs of lines.
+macro_rules! count_cells {
+    ($tally:expr, $cells:expr, |$line:ident| $select:expr) => {
+        read_words!($tally.store.words, |simd, words| {
+            bulk::count(
+                simd,
+                $cells,
+                inlined!(|at| {
+                    let [first, second] = line_pair(simd, words, at);
+                    ({
+                        let $line = first;
+                        $select
+                    }) | ({
+                        let $line = second;
+                        $select
+                    } << 1)
+                }),
+            )
+        })
+    };
 }
 
 impl Tally {
@@ -168,19 +190,27 @@ impl Tally {
 
     /// How many cells are at 0, 1, 2 and 3.
     pub fn histogram(&self) -> [u64; 4] {
-        // Counting each state over a stretch that stays in the first-level cache reads memory only once.
-        const STRETCH_BITS: u64 = 8 * (16 << 10);
-        let (mut histogram, bits) = ([0; 4], self.store.spec.bits());
-        for start in (0..bits).step_by(STRETCH_BITS as usize) {
-            for state in 1..=3 {
-                let stretch = start..bits.min(start + STRETCH_BITS);
-                histogram[usize::from(state)] += with_words!(&self.store.words, |simd, words| {
-                    bulk::count(simd, stretch, inlined!(|at| cells_in(bulk::line(simd, words, at), state)))
-                });
-            }
+        // Counting three things over a stretch that stays in the first-level cache reads memory only once.
+        const STRETCH_CELLS: u64 = 1 << 16;
+        // Each cell gives one bit to a count, so two lines of cells fill one line of bits.
+        let paired = self.cells() - self.cells() % LINE_BITS;
+        let (mut bits, mut twos_and_threes, mut threes) = (0, 0, 0);
+        for start in (0..paired).step_by(STRETCH_CELLS as usize) {
+            let end = paired.min(start + STRETCH_CELLS);
+            bits += self.store.occupied::<1>(2 * start..2 * end);
+            twos_and_threes += count_cells!(self, start..end, |line| (line >> 1) & cells::lowest_bits::<2>());
+            threes += count_cells!(self, start..end, |line| cells::full::<2, _>(line));
         }
-        // A cell that another thread raises meanwhile may be counted in two states.
-        histogram[0] = self.cells().saturating_sub(histogram.iter().sum());
+        // Cells that other threads raise between the counts must not make a difference negative.
+        let mut histogram = [
+            0,
+            bits.saturating_sub(twos_and_threes + threes),
+            twos_and_threes.saturating_sub(threes),
+            threes,
+        ];
+        (paired..self.cells())
+            .for_each(|cell| histogram[usize::from(self.get_at(direct::place::<2>(cell)))] += 1);
+        histogram[0] = self.cells().saturating_sub(histogram[1..].iter().sum());
         histogram
     }
 
@@ -199,12 +229,19 @@ impl Tally {
     /// The cells that are at `state`, as a new bitmap.
     pub fn to_bitmap(&self, state: u8) -> Result<Bitmap> {
         self.check_state(state)?;
-        let (cells, bitmap) = (0..self.cells(), Bitmap::new(self.cells(), &self.store.options())?);
-        with_words!(&bitmap.store().words, &self.store.words, |simd, bits, words| {
-            let source = std::convert::identity(inlined!(|at| bitmap_line(simd, words, at, state)));
-            bulk::update(simd, bits, cells, Direction::Up, source, inlined!(|_, new| new))
+        let options = &self.store.options();
+        let mut store = Store::create(Spec::new(Kind::Bitmap, self.cells(), 0, options), options)?;
+        let (cells, bytes) = (0..self.cells(), store.words.bytes_mut());
+        read_words!(self.store.words, |simd, words| {
+            bulk::export(
+                simd,
+                cells,
+                bytes,
+                inlined!(|at| bitmap_line(simd, words, at, state)),
+                inlined!(|line| line),
+            )
         });
-        Ok(bitmap)
+        Bitmap::from_store(store)
     }
 
     /// [`Bitmap::decode`] for the cells that are at `state`.
@@ -222,6 +259,13 @@ fn cells_in<S: Simd>(line: Line<S>, state: u8) -> Line<S> {
     cells::full::<2, S>(line ^ !(cells::lowest_bits::<2>() * u64::from(state)))
 }
 
+/// The two lines of cells that stand for one line of bits.
+#[inline(always)]
+fn line_pair<S: Simd, W: Word>(simd: S, words: &[W], at: At) -> [Line<S>; 2] {
+    let half = |half| At { index: 2 * at.index + half, whole_until: at.whole_until.map(|end| 2 * end) };
+    [bulk::line(simd, words, half(0)), bulk::line(simd, words, half(1))]
+}
+
 /// A line of the bitmap of the cells that are at `state`: two lines of cells, squeezed into one.
 #[inline(always)]
 fn bitmap_line<S: Simd, W: Word>(simd: S, words: &[W], at: At, state: u8) -> Line<S> {
@@ -233,7 +277,7 @@ fn bitmap_line<S: Simd, W: Word>(simd: S, words: &[W], at: At, state: u8) -> Lin
         bits = (bits | (bits >> 8)) & 0x0000_ffff_0000_ffff;
         (bits | (bits >> 16)) & 0xffff_ffff
     }
-    let half = |half| At { index: 2 * at.index + half, whole_until: at.whole_until.map(|end| 2 * end) };
-    let (even, odd) = bulk::line(simd, words, half(0)).deinterleave(bulk::line(simd, words, half(1)));
+    let [first, second] = line_pair(simd, words, at);
+    let (even, odd) = first.deinterleave(second);
     squeeze(cells_in(even, state)) | (squeeze(cells_in(odd, state)) << 32)
 }

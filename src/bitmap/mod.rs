@@ -170,7 +170,7 @@ impl Bitmap {
     pub fn flip_range(&self, range: Range<u64>) -> Result<()> {
         self.check_range(&range)?;
         self.store.words.writable()?;
-        with_words!(&self.store.words, |simd, words| {
+        with_words!(narrow: &self.store.words, |simd, words| {
             let ones = Line::splat(simd, u64::MAX);
             bulk::update(simd, words, range, Direction::Up, inlined!(|_| ones), inlined!(|a, b| a ^ b))
         });

@@ -57,7 +57,7 @@ impl Bitmap {
     }
 
     fn scan_up(&self, bits: Range<u64>, invert: u64) -> Option<u64> {
-        with_words!(&self.store.words, |simd, words| {
+        with_words!(wide: &self.store.words, |simd, words| {
             bulk::find(simd, bits, Direction::Up, inlined!(|at| bulk::line(simd, words, at) ^ invert))
         })
     }

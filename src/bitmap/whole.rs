@@ -33,7 +33,7 @@ macro_rules! count_combined {
     ($first:expr, $second:expr, |$a:ident, $b:ident| $combine:expr) => {{
         $first.store.spec.check_alike(&$second.store.spec)?;
         let bits = 0..$first.len();
-        Ok(with_words!(&$first.store.words, &$second.store.words, |simd, first, second| {
+        Ok(with_words!(wide: &$first.store.words, &$second.store.words, |simd, first, second| {
             bulk::count(
                 simd,
                 bits,
@@ -59,12 +59,12 @@ impl Bitmap {
 
     /// Flips the bits that `other` has.
     pub fn xor(&self, other: &Self) -> Result<()> {
-        combine!(&self.store, &other.store, |a, b| a ^ b)
+        combine!(wide: &self.store, &other.store, |a, b| a ^ b)
     }
 
     /// Clears the bits that `other` has.
     pub fn and_not(&self, other: &Self) -> Result<()> {
-        combine!(&self.store, &other.store, |a, b| a & !b)
+        combine!(wide: &self.store, &other.store, |a, b| a & !b)
     }
 
     /// The size of the intersection.
@@ -119,7 +119,7 @@ impl Bitmap {
     pub fn shift_left(&self, distance: u64) -> Result<()> {
         self.store.words.writable()?;
         let (len, distance) = (self.len(), distance.min(self.len()));
-        with_words!(&self.store.words, |simd, words| {
+        with_words!(wide: &self.store.words, |simd, words| {
             let source = identity(inlined!(|at| bulk::shifted_line(simd, words, at, -(distance as i64))));
             bulk::update(simd, words, distance..len, Direction::Down, source, inlined!(|_, new| new))
         });
@@ -130,7 +130,7 @@ impl Bitmap {
     pub fn shift_right(&self, distance: u64) -> Result<()> {
         self.store.words.writable()?;
         let (len, distance) = (self.len(), distance.min(self.len()));
-        with_words!(&self.store.words, |simd, words| {
+        with_words!(wide: &self.store.words, |simd, words| {
             let source = identity(inlined!(|at| bulk::shifted_line(simd, words, at, distance as i64)));
             bulk::update(simd, words, 0..len - distance, Direction::Up, source, inlined!(|_, new| new))
         });
@@ -148,7 +148,7 @@ impl Bitmap {
         self.store.words.writable()?;
         let (bits, mut last) = (0..self.len(), [0; 64]);
         last[..rest.len()].copy_from_slice(rest);
-        with_words!(&self.store.words, |simd, words| {
+        with_words!(narrow: &self.store.words, |simd, words| {
             let source = identity(inlined!(|at: bulk::At| {
                 order.arrange(Line::load_array(simd, bytemuck::cast(*lines.get(at.index).unwrap_or(&last))))
             }));

@@ -1,24 +1,29 @@
 //! What only the counting filter can do: remove a key, and bound how often it was set.
 
+use arrayvec::ArrayVec;
+
 use super::{Counting, Rounds, rounds};
 use crate::batch::Intent;
-use crate::cells;
 use crate::error::{Cause, Result, require};
 use crate::keys::{Key, Keys};
 use crate::simd::{Bytes, Simd, SimdBase, inlined};
+use crate::sizing::MAX_ROUNDS;
 use crate::words::{Word, read_words, with_words};
 
 impl Rounds<4> {
     #[inline(always)]
     fn remove<S: Simd, W: Word>(&self, simd: S, words: &[W], digest: u64) -> bool {
-        let present = rounds::test(simd, self.all(), words, digest);
-        if present {
-            for (pattern, block) in rounds::visits(self.all(), words, digest) {
-                let cells = pattern.cells(simd);
-                W::change_line(simd, block, inlined!(|line| cells::decrement::<4, S>(line, cells)));
+        let mut visits = ArrayVec::<_, { MAX_ROUNDS as usize }>::new();
+        for (pattern, block) in rounds::visits(self.all(), words, digest) {
+            if !pattern.is_in(simd, block) {
+                return false;
             }
+            visits.push((pattern, block));
         }
-        present
+        for &(pattern, block) in &visits {
+            pattern.take_from(simd, block);
+        }
+        true
     }
 
     #[inline(always)]
@@ -49,7 +54,7 @@ impl Counting {
     }
 
     fn remove_digest(&self, digest: u64) -> bool {
-        with_words!(&self.store.words, |simd, words| self.rounds.remove(simd, words, digest))
+        with_words!(narrow: &self.store.words, |simd, words| self.rounds.remove(simd, words, digest))
     }
 
     /// [`Counting::remove`] for each key in turn. `removed` is false for those that were certainly absent.
@@ -57,7 +62,12 @@ impl Counting {
         self.store.words.writable()?;
         let rounds = &self.rounds;
         self.store.batch(keys, removed.len())?.in_order(removed, |digests, removed| {
-            with_words!(&self.store.words, |simd, words| {
+            with_words!(narrow: &self.store.words, |simd, words| {
+                if let [round] = rounds.all() {
+                    return round.each((simd, words, Intent::Write), 0, digests, removed, inlined!(|pattern, block| {
+                        pattern.is_in(simd, block) && { pattern.take_from(simd, block); true }
+                    }));
+                }
                 rounds.key_by_key(
                     (words, Intent::Write),
                     digests,

@@ -112,7 +112,7 @@ impl<const BITS: u32> Filter<BITS> {
         if let (1, [round]) = (BITS, rounds.all()) {
             return round.test_and_set_all(&self.store.words, digests, found);
         }
-        with_words!(&self.store.words, |simd, words| {
+        with_words!(narrow: &self.store.words, |simd, words| {
             rounds.key_by_key(
                 (words, Intent::Write),
                 digests,

@@ -71,10 +71,10 @@ impl<const BITS: u32> Pattern<BITS> {
     pub fn is_in<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
         let (used, spread) = self.lanes(simd);
         let (bits, upper) = (used << ((spread >> 26) & (32 - BITS)), spread.bitcast::<i32x8<S>>().simd_lt(0));
-        let (low, high) = cells::occupied::<BITS, S>(W::get_line(simd, block)).bitcast::<u32x16<S>>().split();
+        let (low, high) = W::get_line(simd, block).bitcast::<u32x16<S>>().split();
         // Selecting floats needs only the sign bits, which saves an instruction.
         let picked = upper.select(high.bitcast::<f32x8<S>>(), low.bitcast()).bitcast::<u32x8<S>>();
-        (bits & !picked).simd_eq(0).all_true()
+        (bits & !cells::fold::<BITS, _>(picked, inlined!(|a, b| a | b))).simd_eq(0).all_true()
     }
 
     /// Adds one to each cell, and returns whether none of them was zero.
@@ -83,6 +83,14 @@ impl<const BITS: u32> Pattern<BITS> {
         let cells = self.cells(simd);
         let old = W::change_line(simd, block, inlined!(|line| cells::increment::<BITS, S>(line, cells)));
         simd::is_zero(cells & !cells::occupied::<BITS, S>(old))
+    }
+}
+
+impl Pattern<4> {
+    #[inline(always)]
+    pub fn take_from<S: Simd, W: Word>(self, simd: S, block: &Block<W>) {
+        let cells = self.cells(simd);
+        W::change_line(simd, block, inlined!(|line| cells::decrement::<4, S>(line, cells)));
     }
 }
 
@@ -96,7 +104,8 @@ impl<const BITS: u32> Round<BITS> {
 
     /// Runs `visit` on the block of each digest. `words` are those from `first_word` on.
     #[inline(always)]
-    fn each<W: Word, A>(
+
+    pub fn each<W: Word, A>(
         self,
         setting @ (_, words, _): (impl Simd, &[W], Intent),
         first_word: usize,
@@ -126,7 +135,7 @@ impl<const BITS: u32> Round<BITS> {
     }
 
     pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
-        with_words!(words, |simd, words| {
+        with_words!(wide: words, |simd, words| {
             self.each(
                 (simd, words, Intent::Read),
                 0,
@@ -138,7 +147,7 @@ impl<const BITS: u32> Round<BITS> {
     }
 
     pub fn test_and_set_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
-        with_words!(words, |simd, words| {
+        with_words!(narrow: words, |simd, words| {
             self.each(
                 (simd, words, Intent::Write),
                 0,
@@ -156,7 +165,7 @@ impl<const BITS: u32> Round<BITS> {
             digests,
             move |digest| reduce(mix(digest, self.salt), self.blocks) as usize * LINE_WORDS,
             |digests| {
-                with_words!(part.words, |simd, words| {
+                with_words!(wide: part.words, |simd, words| {
                     let set = identity(inlined!(
                         |pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)
                     ));

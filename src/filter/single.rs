@@ -127,7 +127,7 @@ impl<const BITS: u32> Filter<BITS> {
     #[inline]
     pub(super) fn add_digest(&self, digest: u64) -> Result<bool> {
         self.store.words.writable()?;
-        Ok(with_words!(&self.store.words, |simd, words| rounds::test_and_set(
+        Ok(with_words!(narrow: &self.store.words, |simd, words| rounds::test_and_set(
             simd,
             self.rounds.all(),
             words,

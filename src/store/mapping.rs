@@ -34,11 +34,13 @@ impl MappedFile {
         Ok(Gate::enter(os::reopen(self.file.as_ref().ok_or(Cause::Internal)?, exclusive)?, exclusive)?)
     }
 
+    #[inline(never)]
     pub fn watermark(&self) -> Result<u64> {
         Ok(stream::read_header(&mut &self.gate(false)?.0, 0, self.kind)?.watermark)
     }
 
     /// Durably changes the watermark. Before raising it, flush the words that it speaks for.
+    #[inline(never)]
     pub fn change_watermark(&self, change: impl Fn(u64) -> u64) -> Result<()> {
         let gate = self.gate(true)?;
         let header = stream::read_header(&mut &gate.0, 0, self.kind)?;

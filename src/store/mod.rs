@@ -37,11 +37,11 @@ pub struct Store {
 
 /// `$words = $combine` of them and of the same bits of `$other`, for stores that are alike.
 macro_rules! combine {
-    ($store:expr, $other:expr, |$a:ident, $b:ident| $combine:expr) => {{
+    ($width:ident: $store:expr, $other:expr, |$a:ident, $b:ident| $combine:expr) => {{
         let (store, other): (&$crate::store::Store, &$crate::store::Store) = ($store, $other);
         let bits = store.spec.bits();
         store.prepare_to_combine(other).map(|()| {
-            $crate::words::with_words!(&store.words, &other.words, |simd, words, others| {
+            $crate::words::with_words!($width: &store.words, &other.words, |simd, words, others| {
                 let source =
                     std::convert::identity($crate::simd::inlined!(|at| $crate::bulk::line(simd, others, at)));
                 $crate::bulk::update(
@@ -108,8 +108,13 @@ impl Store {
     pub(crate) fn try_clone(&self) -> Result<Self> {
         // The watermark comes first: it must not speak for keys that arrive during the copy.
         let header = self.header(0, Seal::Checksum(0));
-        let mut words = Words::zeroed(self.words.len(), self.concurrent, self.words.level)?;
-        self.export(0, words.bytes_mut());
+        let words = if self.words.is_atomic() {
+            let mut words = Words::zeroed(self.words.len(), self.concurrent, self.words.level)?;
+            self.export(0, words.bytes_mut());
+            words
+        } else {
+            self.words.copy_plain()?
+        };
         Ok(Self::new(words, &header, &self.options()))
     }
 
@@ -143,6 +148,7 @@ impl Store {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn watermark(&self) -> u64 {
         match &self.file {
             // Zero promises nothing, so it is the safe answer.
@@ -163,6 +169,7 @@ impl Store {
     }
 
     /// Comes before the write that it accounts for, so that the watermark is never ahead of the words.
+    #[inline]
     fn lower_watermark(&self, limit: u64) -> Result<()> {
         self.words.writable()?;
         match &self.file {
@@ -184,12 +191,13 @@ impl Store {
 
     /// Sets or clears `bits`. The words must be writable.
     pub(crate) fn fill(&self, bits: Range<u64>, value: bool) {
-        with_words!(&self.words, |simd, words| {
+        with_words!(narrow: &self.words, |simd, words| {
             let line = Line::splat(simd, if value { u64::MAX } else { 0 });
             bulk::update(simd, words, bits, Direction::Up, inlined!(|_| line), inlined!(|_, new| new))
         });
     }
 
+    #[inline]
     pub(crate) fn prepare_to_combine(&self, other: &Self) -> Result<()> {
         self.spec.check_alike(&other.spec)?;
         self.lower_watermark(other.watermark())
@@ -197,17 +205,20 @@ impl Store {
 
     /// Adds the cells of `other`, which have `BITS` bits, to these.
     pub(crate) fn merge<const BITS: u32>(&self, other: &Self) -> Result<()> {
-        combine!(self, other, |a, b| cells::saturating_add::<BITS, _>(a, b))
+        match BITS {
+            1 => combine!(wide: self, other, |a, b| a | b),
+            _ => combine!(narrow: self, other, |a, b| cells::saturating_add::<BITS, _>(a, b)),
+        }
     }
 
     /// Keeps only the bits that `other` has too.
     pub(crate) fn intersect(&self, other: &Self) -> Result<()> {
-        combine!(self, other, |a, b| a & b)
+        combine!(wide: self, other, |a, b| a & b)
     }
 
     /// How many of the cells, which have `BITS` bits, are not zero.
     pub(crate) fn occupied<const BITS: u32>(&self, bits: Range<u64>) -> u64 {
-        with_words!(&self.words, |simd, words| {
+        with_words!(wide: &self.words, |simd, words| {
             bulk::count(simd, bits, inlined!(|at| cells::occupied::<BITS, _>(bulk::line(simd, words, at))))
         })
     }

@@ -24,9 +24,8 @@ pub(crate) use word::Word;
 /// The alignment of a structure's words: one cache line.
 pub const ALIGNMENT: usize = 64;
 const WORD_BYTES: usize = size_of::<u64>();
-const HUGE_PAGE: usize = 2 << 20;
 /// From this size up, words are whole pages, which the kernel zeroes only when they are first touched.
-const LAZY_BYTES: usize = 256 << 10;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// Memory that the caller owns, lent to a structure.
 #[derive(Clone, Copy, Debug)]
@@ -84,14 +83,33 @@ impl Words {
     }
 
     pub fn zeroed(len: usize, atomic: bool, level: Level) -> Result<Self> {
+        Self::allocate(len, atomic, level, alloc::alloc_zeroed)
+    }
+
+    /// Panics if the words are atomic.
+    pub fn copy_plain(&self) -> Result<Self> {
+        // Even no words take room for one, which `resize` may come to use.
+        let on_heap = if self.len == 0 { alloc::alloc_zeroed } else { alloc::alloc };
+        let (words, copy) = (self.plain(), Self::allocate(self.len, false, self.level, on_heap)?);
+        // SAFETY: the copy is new, and as long. This initialises it before anything reads it.
+        unsafe { copy.start.as_ptr().copy_from_nonoverlapping(words.as_ptr().cast(), words.len()) };
+        Ok(copy)
+    }
+
+    fn allocate(
+        len: usize,
+        atomic: bool,
+        level: Level,
+        on_heap: unsafe fn(Layout) -> *mut u8,
+    ) -> Result<Self> {
         let bytes = len.max(1) * WORD_BYTES;
-        let (start, owner) = if bytes < LAZY_BYTES {
+        let (start, owner) = if bytes < HUGE_PAGE {
             let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(|_| Cause::TooLarge)?;
             // SAFETY: the layout is not empty.
-            (unsafe { alloc::alloc_zeroed(layout) }, Owner::Heap(layout))
+            (unsafe { on_heap(layout) }, Owner::Heap(layout))
         } else {
             // Linux aligns a mapping for huge pages if its length is a multiple of their size.
-            let mapped = if bytes < HUGE_PAGE { bytes } else { bytes.next_multiple_of(HUGE_PAGE) };
+            let mapped = bytes.next_multiple_of(HUGE_PAGE);
             let pages =
                 MmapRaw::from(MmapOptions::new().len(mapped).map_anon().map_err(|_| Cause::NoMemory)?);
             os::advise_huge_pages(&pages, bytes - bytes % HUGE_PAGE);
@@ -218,7 +236,7 @@ impl Words {
 impl Drop for Words {
     fn drop(&mut self) {
         if let Owner::Heap(layout) = self.owner {
-            // SAFETY: `zeroed` allocated `start` with this layout.
+            // SAFETY: `allocate` made `start` with this layout.
             unsafe { alloc::dealloc(self.start.as_ptr().cast(), layout) }
         }
     }
@@ -241,32 +259,33 @@ pub(crate) fn line_from<W>(words: &[W], first: usize) -> Option<&[W; LINE_WORDS]
 }
 
 /// Evaluates `$kernel` at the level of the first [`Words`], with each name bound to a slice of [`Word`]s.
+/// Only a `wide` kernel, on plain words, has a copy for AVX-512; the others run their AVX2 copy there.
 macro_rules! with_words {
-    ($first:expr, |$simd:ident, $a:ident| $kernel:expr) => {
-        $crate::words::with_words!(@each $simd, $kernel, $a = $first)
+    ($width:ident: $first:expr, |$simd:ident, $a:ident| $kernel:expr) => {
+        $crate::words::with_words!(@each $width, $simd, $kernel, $a = $first)
     };
-    ($first:expr, $second:expr, |$simd:ident, $a:ident, $b:ident| $kernel:expr) => {
-        $crate::words::with_words!(@each $simd, $kernel, $a = $first, $b = $second)
+    ($width:ident: $first:expr, $second:expr, |$simd:ident, $a:ident, $b:ident| $kernel:expr) => {
+        $crate::words::with_words!(@each $width, $simd, $kernel, $a = $first, $b = $second)
     };
-    (@each $simd:ident, $kernel:expr, $($name:ident = $words:expr),+) => {{
+    (@each $width:ident, $simd:ident, $kernel:expr, $($name:ident = $words:expr),+) => {{
         $(let $name: &$crate::words::Words = $words;)+
         let level = [$($name.level),+][0];
         if $($name.is_atomic())||+ {
             $(let $name = $name.atomic();)+
-            $crate::simd::dispatch!(narrow level, |$simd| $kernel)
+            $crate::simd::dispatch!(narrow: level, |$simd| $kernel)
         } else {
             $(let $name = $name.plain();)+
-            $crate::simd::dispatch!(level, |$simd| $kernel)
+            $crate::simd::dispatch!($width: level, |$simd| $kernel)
         }
     }};
 }
 pub(crate) use with_words;
 
-/// [`with_words!`] for a kernel that only reads, and is not worth five copies: it takes all words as atomic.
+/// [`with_words!`] for a kernel that only reads, and is worth only two copies: it takes all words as atomic.
 macro_rules! read_words {
     ($words:expr, |$simd:ident, $name:ident| $kernel:expr) => {{
         let (level, $name) = ($words.level, $words.atomic());
-        $crate::simd::dispatch!(narrow level, |$simd| $kernel)
+        $crate::simd::dispatch!(narrow: level, |$simd| $kernel)
     }};
 }
 pub(crate) use read_words;
