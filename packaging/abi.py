@@ -12,7 +12,7 @@ from pycparser import CParser, c_ast, c_generator
 RECORD = Path(__file__).with_name("abi.txt")
 HEADER = Path(__file__).parent.parent / "include" / "bitsift.h"
 # The parser needs to know only that these are types, and cannot read the system's own headers.
-PRELUDE = "#define __attribute__(x)\ntypedef int bool, size_t;\n" + "".join(
+PRELUDE = "#define __attribute__(x)\ntypedef int bool, size_t, uintptr_t;\n" + "".join(
     f"typedef int int{bits}_t, uint{bits}_t;\n" for bits in (8, 16, 32, 64)
 )
 

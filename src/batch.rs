@@ -3,6 +3,7 @@
 //! An item is whatever a structure turns into a position: a digest, or an index.
 
 use std::convert::identity;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
@@ -240,20 +241,19 @@ impl<'a> Batch<'a> {
     /// For writes whose order does not matter. Each thread owns a [`Part`] of the words, so it needs no
     /// atomics, and is offered every item.
     #[inline(always)]
-    pub fn write(&self, words: &Words, write: impl Fn(Part, &[u64]) + Sync) {
+    pub fn write(&self, words: &Words, write: impl Fn(&Words, Part, &[u64]) + Sync) {
         // Without memory to stage digests for more threads, one still does the job.
         if self.threads == 1 || self.write_in_parallel(words, &write).is_err() {
-            let whole = Part { words, first_word: 0, whole: true };
-            self.in_order(&mut no_answers(self.keys.count()), |items, _| write(whole, items));
+            self.in_order(&mut no_answers(self.keys.count()), |items, _| write(words, Part::Whole, items));
         }
     }
 
-    fn write_in_parallel(&self, words: &Words, write: &(dyn Fn(Part, &[u64]) + Sync)) -> Result<()> {
+    fn write_in_parallel(&self, words: &Words, write: &(dyn Fn(&Words, Part, &[u64]) + Sync)) -> Result<()> {
         let write_from = |first: usize, items: &[u64]| {
             words.write_in_parallel(self.threads, |words, first_word| {
-                let part = Part { words, first_word, whole: false };
+                let part = Part::From(first_word);
                 self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, _| {
-                    write(part, items)
+                    write(words, part, items)
                 });
             });
         };
@@ -279,23 +279,25 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// The words of a structure, from `first_word` on, that one thread may write.
-#[derive(Clone, Copy)]
-pub(crate) struct Part<'a> {
-    pub words: &'a Words,
-    pub first_word: usize,
-    whole: bool,
+/// Which of a structure's words a kernel was given.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Whole,
+    /// One thread's share, which starts at this word.
+    From(usize),
 }
 
-impl Part<'_> {
-    /// Gives `write` those of `items` whose `word` is in this part.
+/// Takes the writes that fall outside a [`Part`]. Several of them, so that those need not wait for each other.
+pub(crate) type Decoys<T> = [T; 4];
+
+impl Part {
+    /// Element `index` of the whole, if it is in `own`, or else a decoy. Visiting a decoy costs less than a
+    /// mispredicted branch, and happens while the thread's own lines are being fetched.
     #[inline(always)]
-    pub fn own(self, items: &[u64], word: impl Fn(u64) -> usize, write: impl Fn(&[u64])) {
-        if self.whole {
-            return write(items);
-        }
-        let (first, len) = (self.first_word, self.words.len());
-        let is_own = move |_, item, ()| word(item).wrapping_sub(first) < len;
-        among(items, &mut no_answers(items.len()), is_own, &mut |items, _| write(items));
+    pub fn locate<'a, T>(self, own: &'a [T], index: usize, decoys: &'a Decoys<T>) -> &'a T {
+        let Self::From(first_word) = self else { return &own[index] };
+        let index = index.wrapping_sub(first_word / (size_of::<T>() / size_of::<u64>()));
+        let (mine, decoy) = (&own[index.min(own.len() - 1)], &decoys[index % decoys.len()]);
+        select_unpredictable(index < own.len(), mine, decoy)
     }
 }

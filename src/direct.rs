@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 
-use crate::batch::{Intent, Part, no_answers, pipeline};
+use crate::batch::{Decoys, Intent, Part, no_answers, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::hash::{mix, reduce};
 use crate::keys::Keys;
@@ -97,20 +97,15 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     #[inline(always)]
     pub fn increment(store: &Store, items: &dyn Keys) -> Result<()> {
         let direct = Self::new(store);
-        store.write_batch(items, |part, items| {
-            part.own(
-                items,
-                move |item| place::<BITS>(direct.cell(item)).0,
-                |items| direct.increment_own(part, items),
-            );
-        })
+        store.write_batch(items, |words, part, items| direct.increment_part(words, part, items))
     }
 
-    fn increment_own(self, Part { words, first_word, .. }: Part, items: &[u64]) {
+    fn increment_part(self, words: &Words, part: Part, items: &[u64]) {
         with_words!(narrow: words, |simd, words| {
+            let decoys = &Decoys::default();
             let locate = identity(inlined!(|hash| {
                 let (word, shift) = place::<BITS>(self.cell_of_hash(hash));
-                (&words[word - first_word], shift)
+                (part.locate(words, word, decoys), shift)
             }));
             let visit = identity(inlined!(|(word, shift)| {
                 Word::change(word, inlined!(|word| incremented::<BITS>(word, shift)));

@@ -84,8 +84,9 @@ impl<const BITS: u32> Filter<BITS> {
     #[inline(always)]
     pub fn set_many(&self, keys: &dyn Keys) -> Result<()> {
         let rounds = self.rounds.all();
-        self.store
-            .write_batch(keys, |part, digests| rounds.iter().for_each(|round| round.set_all(part, digests)))
+        self.store.write_batch(keys, |words, part, digests| {
+            rounds.iter().for_each(|round| round.set_all(words, part, digests))
+        })
     }
 
     /// [`Filter::test`] for each key.

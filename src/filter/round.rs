@@ -7,7 +7,7 @@ use std::convert::identity;
 
 use fearless_simd::{f32x8, i32x8, u32x8, u32x16};
 
-use crate::batch::{Intent, Part, no_answers, pipeline};
+use crate::batch::{Decoys, Intent, Part, no_answers, pipeline};
 use crate::cells;
 use crate::hash::{mix, reduce};
 use crate::simd::{
@@ -102,13 +102,13 @@ impl<const BITS: u32> Round<BITS> {
         (Pattern { hash: hash as u32, lanes: self.lanes }, pick(blocks, hash))
     }
 
-    /// Runs `visit` on the block of each digest. `words` are those from `first_word` on.
+    /// Runs `visit` on the block of each digest.
     #[inline(always)]
 
     pub fn each<W: Word, A>(
         self,
         setting @ (_, words, _): (impl Simd, &[W], Intent),
-        first_word: usize,
+        part: Part,
         digests: &[u64],
         answers: &mut [A],
         visit: impl Fn(Pattern<BITS>, &Block<W>) -> A,
@@ -119,15 +119,16 @@ impl<const BITS: u32> Round<BITS> {
         if !W::ATOMIC
             && !simd::is_sse2(setting.0)
             && self.lanes == LANES
-            && blocks.len() as u64 == self.blocks
+            && part == Part::Whole
             && !blocks.is_empty()
         {
             let locate = identity(inlined!(|hash| (pick(blocks, hash), hash as u32)));
             let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: LANES }, block)));
             return pipeline(setting, digests, answers, mix, locate, visit);
         }
+        let decoys = &Decoys::default();
         let locate = identity(inlined!(|hash| (
-            &blocks[reduce(hash, self.blocks) as usize - first_word / LINE_WORDS],
+            part.locate(blocks, reduce(hash, self.blocks) as usize, decoys),
             hash as u32
         )));
         let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: self.lanes }, block)));
@@ -138,7 +139,7 @@ impl<const BITS: u32> Round<BITS> {
         with_words!(wide: words, |simd, words| {
             self.each(
                 (simd, words, Intent::Read),
-                0,
+                Part::Whole,
                 digests,
                 found,
                 inlined!(|pattern, block| pattern.is_in(simd, block)),
@@ -150,7 +151,7 @@ impl<const BITS: u32> Round<BITS> {
         with_words!(narrow: words, |simd, words| {
             self.each(
                 (simd, words, Intent::Write),
-                0,
+                Part::Whole,
                 digests,
                 found,
                 inlined!(|pattern, block| pattern.add_to(simd, block)),
@@ -159,25 +160,10 @@ impl<const BITS: u32> Round<BITS> {
     }
 
     #[inline(never)]
-    pub fn set_all(self, part: Part, digests: &[u64]) {
-        let first_word = part.first_word;
-        part.own(
-            digests,
-            move |digest| reduce(mix(digest, self.salt), self.blocks) as usize * LINE_WORDS,
-            |digests| {
-                with_words!(wide: part.words, |simd, words| {
-                    let set = identity(inlined!(
-                        |pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)
-                    ));
-                    self.each(
-                        (simd, words, Intent::Write),
-                        first_word,
-                        digests,
-                        &mut no_answers(digests.len()),
-                        set,
-                    )
-                })
-            },
-        );
+    pub fn set_all(self, words: &Words, part: Part, digests: &[u64]) {
+        with_words!(wide: words, |simd, words| {
+            let set = identity(inlined!(|pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)));
+            self.each((simd, words, Intent::Write), part, digests, &mut no_answers(digests.len()), set)
+        });
     }
 }

@@ -142,7 +142,11 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(crate) fn write_batch(&self, keys: &dyn Keys, write: impl Fn(Part, &[u64]) + Sync) -> Result<()> {
+    pub(crate) fn write_batch(
+        &self,
+        keys: &dyn Keys,
+        write: impl Fn(&Words, Part, &[u64]) + Sync,
+    ) -> Result<()> {
         self.words.writable()?;
         self.batch(keys, keys.count())?.write(&self.words, write);
         Ok(())
