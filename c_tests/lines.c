@@ -31,6 +31,7 @@ static void errors_name_their_cause(void) {
     CHECK(strstr(KEYS_OF("\xff\xfe\x20\x5f\x09\x4e"), "UTF-16") != NULL);
     CHECK(strstr(KEYS_OF("\xfe\xff\0x\0\n"), "UTF-16") != NULL);
     CHECK(strstr(KEYS_OF("x\0\n\0"), "UTF-16") != NULL);
+    CHECK(strstr(KEYS_OF("one\rtwo\r"), "lone CR") != NULL);
     const char *paths[] = {"missing", "."};
     const int causes[] = {ENOENT, EISDIR};
     for (size_t i = 0; i < COUNT(paths); i++) {

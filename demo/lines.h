@@ -87,8 +87,12 @@ static inline size_t lines_read(line_reader *reader, bitsift_key *keys, size_t c
         reader->start += (size_t)(newline - line) + 1;
         reader->searched = 0;
         if (!reader->past_first_line && newline - line >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0) line += 3;
-        reader->past_first_line = true;
         if (newline > line && newline[-1] == '\r') newline--;
+        if (!reader->past_first_line && memchr(line, '\r', (size_t)(newline - line))) {
+            reader->error = "lines end in a lone CR: save the text with LF or CRLF";
+            break;
+        }
+        reader->past_first_line = true;
         keys[count].data = line;
         keys[count].len = (size_t)(newline - line);
         count += newline > line;

@@ -41,36 +41,26 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     }
 
     #[inline(always)]
-    fn hash(self, item: u64) -> u64 {
-        if HASHED { mix(item, self.salt) } else { item }
-    }
-
-    #[inline(always)]
-    fn cell_of_hash(self, hash: u64) -> u64 {
-        if HASHED { reduce(hash, self.cells) } else { hash }
-    }
-
-    #[inline(always)]
     pub fn cell(self, item: u64) -> u64 {
-        self.cell_of_hash(self.hash(item))
+        if HASHED { reduce(mix(item, self.salt), self.cells) } else { item }
     }
 
     /// Answers each item with `answer` of its cell's value, or of `None` if it is out of range.
     pub fn read<A>(self, words: &Words, items: &[u64], answers: &mut [A], answer: impl Fn(Option<u8>) -> A) {
         let Some(last) = self.cells.checked_sub(1) else { return answers.fill_with(|| answer(None)) };
-        with_words!(narrow: words, |simd, words| {
-            let locate = identity(inlined!(|hash| {
-                let cell = self.cell_of_hash(hash);
+        with_words!(narrow: words, |_simd, words| {
+            let locate = identity(inlined!(|item| {
+                let cell = self.cell(item);
                 (&words[place::<BITS>(cell.min(last)).0], cell)
             }));
             let visit = identity(inlined!(|(word, cell)| {
                 answer(Some(value::<BITS>(Word::get(word), place::<BITS>(cell).1)).filter(|_| cell <= last))
             }));
             pipeline(
-                (simd, words, Intent::Read),
+                (words, Intent::Read),
                 items,
                 answers,
-                inlined!(|item| self.hash(item)),
+
                 locate,
                 visit,
             )
@@ -101,20 +91,20 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     }
 
     fn increment_part(self, words: &Words, part: Part, items: &[u64]) {
-        with_words!(narrow: words, |simd, words| {
+        with_words!(narrow: words, |_simd, words| {
             let decoys = &Decoys::default();
-            let locate = identity(inlined!(|hash| {
-                let (word, shift) = place::<BITS>(self.cell_of_hash(hash));
+            let locate = identity(inlined!(|item| {
+                let (word, shift) = place::<BITS>(self.cell(item));
                 (part.locate(words, word, decoys), shift)
             }));
             let visit = identity(inlined!(|(word, shift)| {
                 Word::change(word, inlined!(|word| incremented::<BITS>(word, shift)));
             }));
             pipeline(
-                (simd, words, Intent::Write),
+                (words, Intent::Write),
                 items,
                 &mut no_answers(items.len()),
-                inlined!(|item| self.hash(item)),
+
                 locate,
                 visit,
             )

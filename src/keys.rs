@@ -35,6 +35,8 @@ macro_rules! keys {
         keys!(@each [$($type),*] $key $value, [$($cast)?]);
     };
     (@each [$($type:ty),*] $key:ident $value:expr, $cast:tt) => {$(
+
+        #[allow(clippy::unnecessary_cast, clippy::useless_asref, reason = "the other types need it")]
         impl Key for $type {
             #[inline(always)]
             fn value(&self) -> KeyValue<'_> {
@@ -226,8 +228,9 @@ pub struct Nullable<'a> {
 }
 
 impl<'a> Nullable<'a> {
-    /// Key `i` is null if bit `offset + i` of `bits` is clear.
+    /// Key `i` is null if bit `offset + i` of `bits` is clear. `keys` must have no nulls of their own.
     pub fn new(keys: &'a dyn Keys, bits: &'a [u8], offset: usize) -> Result<Self> {
+        require(keys.validity().is_none(), Cause::Unsupported)?;
         require(
             offset.checked_add(keys.count()).is_some_and(|end| end.div_ceil(8) <= bits.len()),
             Cause::BufferTooSmall,

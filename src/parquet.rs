@@ -234,10 +234,9 @@ fn each<S: Simd, A>(
 ) {
     let locate = identity(inlined!(|hash| (block_of(blocks, hash), hash)));
     pipeline(
-        (simd, blocks.as_flattened(), Intent::Read),
+        (blocks.as_flattened(), Intent::Read),
         hashes,
         answers,
-        |hash| hash,
         locate,
         inlined!(|(block, hash)| visit(simd, block, hash)),
     );

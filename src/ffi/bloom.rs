@@ -225,13 +225,13 @@ pub unsafe extern "C" fn bitsift_bloom_hash(
     key: *const c_void,
     len: usize,
 ) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(filter)?.hasher().hash(bytes(key, len)?.value())?))
+    answer_or(KeyHash::default(), || get(filter)?.hasher().hash(bytes(key, len)?.value()))
 }
 
 /// The same for an integer. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_bloom_hash_u64(filter: *const bitsift_bloom, key: u64) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(filter)?.hasher().hash(key.value())?))
+    answer_or(KeyHash::default(), || get(filter)?.hasher().hash(key.value()))
 }
 
 /// Empties the whole filter, and zeroes the watermark. One key cannot be removed: other keys share its bits, and

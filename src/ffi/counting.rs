@@ -232,13 +232,13 @@ pub unsafe extern "C" fn bitsift_counting_hash(
     key: *const c_void,
     len: usize,
 ) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(filter)?.hasher().hash(bytes(key, len)?.value())?))
+    answer_or(KeyHash::default(), || get(filter)?.hasher().hash(bytes(key, len)?.value()))
 }
 
 /// The same for an integer. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_counting_hash_u64(filter: *const bitsift_counting, key: u64) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(filter)?.hasher().hash(key.value())?))
+    answer_or(KeyHash::default(), || get(filter)?.hasher().hash(key.value()))
 }
 
 /// Undoes one _set of a key, which must have been set: see bitsift_counting. Writer. Fails: HASH_MISMATCH; ABSENT

@@ -214,13 +214,13 @@ pub unsafe extern "C" fn bitsift_growing_hash(
     key: *const c_void,
     len: usize,
 ) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(filter)?.hasher().hash(bytes(key, len)?.value())?))
+    answer_or(KeyHash::default(), || get(filter)?.hasher().hash(bytes(key, len)?.value()))
 }
 
 /// The same for an integer. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_growing_hash_u64(filter: *const bitsift_growing, key: u64) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(filter)?.hasher().hash(key.value())?))
+    answer_or(KeyHash::default(), || get(filter)?.hasher().hash(key.value()))
 }
 
 /// Empties the filter, gives back the memory that it grew by, and zeroes the watermark. Exclusive.

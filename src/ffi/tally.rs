@@ -95,7 +95,7 @@ pub unsafe extern "C" fn bitsift_tally_add(tally: *mut bitsift_tally, index: u64
 /// 0, 1, 2, or 3 for more. 255 if there is no answer: out of range, hashed, or NULL. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_tally_get(tally: *const bitsift_tally, index: u64) -> u8 {
-    answer_or(Tally::NO_ANSWER, || Ok(get(tally)?.get(index)?))
+    answer_or(Tally::NO_ANSWER, || get(tally)?.get(index))
 }
 
 /// Counts each index. Writer. Fails: WRONG_TALLY, OUT_OF_RANGE.
@@ -182,19 +182,19 @@ pub unsafe extern "C" fn bitsift_tally_get_key(
     key: *const c_void,
     len: usize,
 ) -> u8 {
-    answer_or(Tally::NO_ANSWER, || Ok(get(tally)?.get_key(bytes(key, len)?)?))
+    answer_or(Tally::NO_ANSWER, || get(tally)?.get_key(bytes(key, len)?))
 }
 
 /// The same for an integer. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_tally_get_key_u64(tally: *const bitsift_tally, key: u64) -> u8 {
-    answer_or(Tally::NO_ANSWER, || Ok(get(tally)?.get_key(key)?))
+    answer_or(Tally::NO_ANSWER, || get(tally)?.get_key(key))
 }
 
 /// The same for a key that is already hashed. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_tally_get_key_hash(tally: *const bitsift_tally, hash: KeyHash) -> u8 {
-    answer_or(Tally::NO_ANSWER, || Ok(get(tally)?.get_key(hash)?))
+    answer_or(Tally::NO_ANSWER, || get(tally)?.get_key(hash))
 }
 
 /// Counts each key. Writer. Fails: WRONG_TALLY, HASH_MISMATCH.
@@ -245,13 +245,13 @@ pub unsafe extern "C" fn bitsift_tally_hash(
     key: *const c_void,
     len: usize,
 ) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(tally)?.hasher().hash(bytes(key, len)?.value())?))
+    answer_or(KeyHash::default(), || get(tally)?.hasher().hash(bytes(key, len)?.value()))
 }
 
 /// The same for an integer. Reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bitsift_tally_hash_u64(tally: *const bitsift_tally, key: u64) -> KeyHash {
-    answer_or(KeyHash::default(), || Ok(get(tally)?.hasher().hash(key.value())?))
+    answer_or(KeyHash::default(), || get(tally)?.hasher().hash(key.value()))
 }
 
 /// Estimates how many distinct keys came, and how many exactly once. Reader. Fails: WRONG_TALLY; SATURATED if no

@@ -104,35 +104,32 @@ impl<const BITS: u32> Round<BITS> {
 
     /// Runs `visit` on the block of each digest.
     #[inline(always)]
-
     pub fn each<W: Word, A>(
         self,
-        setting @ (_, words, _): (impl Simd, &[W], Intent),
+        (simd, words, intent): (impl Simd, &[W], Intent),
         part: Part,
         digests: &[u64],
         answers: &mut [A],
         visit: impl Fn(Pattern<BITS>, &Block<W>) -> A,
     ) {
         let blocks = words.as_chunks().0;
-        let mix = identity(inlined!(move |digest| mix(digest, self.salt)));
         // The commonest case gets a loop of its own, with no bounds to check and no lanes to choose.
-        if !W::ATOMIC
-            && !simd::is_sse2(setting.0)
-            && self.lanes == LANES
-            && part == Part::Whole
-            && !blocks.is_empty()
-        {
-            let locate = identity(inlined!(|hash| (pick(blocks, hash), hash as u32)));
+        let common = !W::ATOMIC && self.lanes == LANES && part == Part::Whole && !blocks.is_empty();
+        if common && !simd::is_sse2(simd) {
+            let locate = identity(inlined!(|digest| {
+                let (pattern, block) = self.locate(blocks, digest);
+                (block, pattern.hash)
+            }));
             let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: LANES }, block)));
-            return pipeline(setting, digests, answers, mix, locate, visit);
+            return pipeline((words, intent), digests, answers, locate, visit);
         }
         let decoys = &Decoys::default();
-        let locate = identity(inlined!(|hash| (
-            part.locate(blocks, reduce(hash, self.blocks) as usize, decoys),
-            hash as u32
-        )));
+        let locate = identity(inlined!(|digest| {
+            let hash = mix(digest, self.salt);
+            (part.locate(blocks, reduce(hash, self.blocks) as usize, decoys), hash as u32)
+        }));
         let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: self.lanes }, block)));
-        pipeline(setting, digests, answers, mix, locate, visit);
+        pipeline((words, intent), digests, answers, locate, visit);
     }
 
     pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {

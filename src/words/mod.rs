@@ -119,7 +119,7 @@ impl Words {
     }
 
     pub fn lent(memory: Memory, len: usize, alignment: usize, atomic: bool, level: Level) -> Result<Self> {
-        require(memory.start.addr().get() % alignment == 0, Cause::Misaligned)?;
+        require(memory.start.addr().get().is_multiple_of(alignment), Cause::Misaligned)?;
         require(memory.bytes / WORD_BYTES >= len, Cause::BufferTooSmall)?;
         Ok(Self::new(memory.start, len, Owner::Caller, atomic, memory.writable, level))
     }
@@ -148,6 +148,7 @@ impl Words {
         require(self.writable && !self.frozen, Cause::ReadOnly)
     }
 
+    #[cfg(feature = "capi")]
     pub fn as_ptr(&self) -> *mut u64 {
         self.start.as_ptr()
     }

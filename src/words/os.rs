@@ -35,11 +35,13 @@ fn call(mut system_call: impl FnMut() -> c_int) -> io::Result<c_int> {
     }
 }
 
+#[cfg(feature = "capi")]
 pub fn set_errno(number: c_int) {
     // SAFETY: the location is this thread's own `errno`.
     unsafe { *libc::__errno_location() = number }
 }
 
+#[cfg(feature = "capi")]
 pub fn path_from_c(path: &CStr) -> &Path {
     std::ffi::OsStr::from_bytes(path.to_bytes()).as_ref()
 }

@@ -1,0 +1,90 @@
+//! Visits memory for each item, and fetches it well ahead.
+
+use std::convert::identity;
+use std::hint::select_unpredictable;
+
+use arrayvec::ArrayVec;
+
+use crate::simd::{inlined, prefetch, prefetch_to_write};
+use crate::words::Word;
+
+/// How many items are being fetched while one is visited.
+const AHEAD: usize = 64;
+/// Up to this many words stay so near the core that prefetching costs more than it saves.
+const NEAR_WORDS: usize = (256 << 10) / 8;
+
+/// Whether a visit only reads its line.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Intent {
+    Read,
+    Write,
+}
+
+impl Intent {
+    /// Starts to fetch `target`. A line that other cores share is claimed now, not while a write waits for it.
+    #[inline(always)]
+    pub fn prefetch<W: Word>(self, target: *const impl Sized) {
+        if W::ATOMIC && self == Self::Write { prefetch_to_write(target) } else { prefetch(target) }
+    }
+}
+
+/// Answers each item with `visit(locate(item))`, in order. `locate` gives a piece of `words`, with whatever else
+/// `visit` needs to know. It runs well ahead of `visit`, and the piece is prefetched meanwhile.
+#[inline(always)]
+pub(crate) fn pipeline<'a, W: Word, Piece: 'a, Detail: Copy, A>(
+    (words, intent): (&[W], Intent),
+    items: &[u64],
+    answers: &mut [A],
+    locate: impl Fn(u64) -> (&'a Piece, Detail),
+    visit: impl Fn((&'a Piece, Detail)) -> A,
+) {
+    if words.len() <= NEAR_WORDS && !W::ATOMIC {
+        for (&item, answer) in items.iter().zip(answers) {
+            *answer = visit(locate(item));
+        }
+        return;
+    }
+    let fetch = identity(inlined!(|item| {
+        let place = locate(item);
+        intent.prefetch::<W>(place.0);
+        place
+    }));
+    let (head, rest) = items.split_at(items.len().min(AHEAD));
+    let mut ring = ArrayVec::<_, AHEAD>::new();
+    for &item in head {
+        ring.push(fetch(item));
+    }
+    let (early, late) = answers.split_at_mut(rest.len());
+    for (items, answers) in rest.chunks(AHEAD).zip(early.chunks_mut(AHEAD)) {
+        for ((place, &item), answer) in ring.iter_mut().zip(items).zip(answers) {
+            *answer = visit(*place);
+            *place = fetch(item);
+        }
+    }
+    for (step, answer) in late.iter_mut().enumerate() {
+        *answer = visit(ring[(rest.len() + step) % AHEAD]);
+    }
+}
+
+/// Which of a structure's words a kernel was given.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Whole,
+    /// One thread's share, which starts at this word.
+    From(usize),
+}
+
+/// Takes the writes that fall outside a [`Part`]. Several of them, so that those need not wait for each other.
+pub(crate) type Decoys<T> = [T; 4];
+
+impl Part {
+    /// Element `index` of the whole, if it is in `own`, or else a decoy. Visiting a decoy costs less than a
+    /// mispredicted branch, and happens while the thread's own lines are being fetched.
+    #[inline(always)]
+    pub fn locate<'a, T>(self, own: &'a [T], index: usize, decoys: &'a Decoys<T>) -> &'a T {
+        let Self::From(first_word) = self else { return &own[index] };
+        let index = index.wrapping_sub(first_word / (size_of::<T>() / size_of::<u64>()));
+        let (mine, decoy) = (&own[index.min(own.len() - 1)], &decoys[index % decoys.len()]);
+        select_unpredictable(index < own.len(), mine, decoy)
+    }
+}
