@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 
-use crate::batch::{Decoys, Intent, Part, no_answers, pipeline};
+use crate::batch::{Intent, no_answers, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::hash::{mix, reduce};
 use crate::keys::Keys;
@@ -87,15 +87,21 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     #[inline(always)]
     pub fn increment(store: &Store, items: &dyn Keys) -> Result<()> {
         let direct = Self::new(store);
-        store.write_batch(items, |words, part, items| direct.increment_part(words, part, items))
+        store.write_batch(items, |share, items| {
+            share.write(
+                items,
+                move |item| place::<BITS>(direct.cell(item)).0,
+                |words, items| direct.increment_each(words, items),
+            );
+        })
     }
 
-    fn increment_part(self, words: &Words, part: Part, items: &[u64]) {
+    fn increment_each(self, words: &Words, items: &[u64]) {
         with_words!(narrow: words, |_simd, words| {
-            let decoys = &Decoys::default();
+
             let locate = identity(inlined!(|item| {
                 let (word, shift) = place::<BITS>(self.cell(item));
-                (part.locate(words, word, decoys), shift)
+                (&words[word], shift)
             }));
             let visit = identity(inlined!(|(word, shift)| {
                 Word::change(word, inlined!(|word| incremented::<BITS>(word, shift)));

@@ -3,6 +3,7 @@
 //! An item is whatever a structure turns into a position: a digest, or an index.
 
 mod pipeline;
+mod share;
 mod slab;
 
 use std::ops::Range;
@@ -11,7 +12,8 @@ use crate::error::{Cause, Result, require};
 use crate::hash::Hasher;
 use crate::keys::{Keys, Validity};
 use crate::words::{Words, spread};
-pub(crate) use pipeline::{Decoys, Intent, Part, pipeline};
+pub(crate) use pipeline::{Intent, pipeline};
+pub(crate) use share::Share;
 use slab::among;
 pub(crate) use slab::{SLAB, ask_again, with_slab};
 
@@ -117,27 +119,28 @@ impl<'a> Batch<'a> {
         work: &Reader<A>,
     ) {
         let share = answers.len().div_ceil(self.threads);
-        Words::read_in_parallel(words, answers.chunks_mut(share).enumerate(), |words, (job, answers)| {
+        Words::in_parallel(words, answers.chunks_mut(share).enumerate(), |words, (job, answers)| {
             self.run_from(job * share, answers, &mut |items, answers| work(words, items, answers));
         });
     }
 
-    /// For writes whose order does not matter. Each thread owns a [`Part`] of the words, so it needs no
-    /// atomics, and is offered every item.
+    /// For writes whose order does not matter. Each thread has a [`Share`], and is offered every item.
     #[inline(always)]
-    pub fn write(&self, words: &Words, write: impl Fn(&Words, Part, &[u64]) + Sync) {
+    pub fn write(&self, words: &Words, write: impl Fn(Share, &[u64]) + Sync) {
         // Without memory to stage digests for more threads, one still does the job.
         if self.threads == 1 || self.write_in_parallel(words, &write).is_err() {
-            self.in_order(&mut no_answers(self.keys.count()), |items, _| write(words, Part::Whole, items));
+            self.in_order(&mut no_answers(self.keys.count()), |items, _| {
+                write(Share::new(words, 0, 1), items)
+            });
         }
     }
 
-    fn write_in_parallel(&self, words: &Words, write: &(dyn Fn(&Words, Part, &[u64]) + Sync)) -> Result<()> {
+    fn write_in_parallel(&self, words: &Words, write: &(dyn Fn(Share, &[u64]) + Sync)) -> Result<()> {
         let write_from = |first: usize, items: &[u64]| {
-            words.write_in_parallel(self.threads, |words, first_word| {
-                let part = Part::From(first_word);
+            Words::in_parallel(&[words], 0..self.threads, |words, index| {
+                let share = Share::new(words[0], index, self.threads);
                 self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, _| {
-                    write(words, part, items)
+                    write(share, items)
                 });
             });
         };

@@ -1,7 +1,6 @@
 //! Visits memory for each item, and fetches it well ahead.
 
 use std::convert::identity;
-use std::hint::select_unpredictable;
 
 use arrayvec::ArrayVec;
 
@@ -9,7 +8,7 @@ use crate::simd::{inlined, prefetch, prefetch_to_write};
 use crate::words::Word;
 
 /// How many items are being fetched while one is visited.
-const AHEAD: usize = 64;
+const AHEAD: usize = 32;
 /// Up to this many words stay so near the core that prefetching costs more than it saves.
 const NEAR_WORDS: usize = (256 << 10) / 8;
 
@@ -63,28 +62,5 @@ pub(crate) fn pipeline<'a, W: Word, Piece: 'a, Detail: Copy, A>(
     }
     for (step, answer) in late.iter_mut().enumerate() {
         *answer = visit(ring[(rest.len() + step) % AHEAD]);
-    }
-}
-
-/// Which of a structure's words a kernel was given.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Part {
-    Whole,
-    /// One thread's share, which starts at this word.
-    From(usize),
-}
-
-/// Takes the writes that fall outside a [`Part`]. Several of them, so that those need not wait for each other.
-pub(crate) type Decoys<T> = [T; 4];
-
-impl Part {
-    /// Element `index` of the whole, if it is in `own`, or else a decoy. Visiting a decoy costs less than a
-    /// mispredicted branch, and happens while the thread's own lines are being fetched.
-    #[inline(always)]
-    pub fn locate<'a, T>(self, own: &'a [T], index: usize, decoys: &'a Decoys<T>) -> &'a T {
-        let Self::From(first_word) = self else { return &own[index] };
-        let index = index.wrapping_sub(first_word / (size_of::<T>() / size_of::<u64>()));
-        let (mine, decoy) = (&own[index.min(own.len() - 1)], &decoys[index % decoys.len()]);
-        select_unpredictable(index < own.len(), mine, decoy)
     }
 }

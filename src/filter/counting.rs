@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::{Counting, Rounds, rounds};
-use crate::batch::{Intent, Part};
+use crate::batch::Intent;
 use crate::error::{Cause, Result, require};
 use crate::keys::{Key, Keys};
 use crate::simd::{Bytes, Simd, SimdBase, inlined};
@@ -64,7 +64,7 @@ impl Counting {
         self.store.batch(keys, removed.len())?.in_order(removed, |digests, removed| {
             with_words!(narrow: &self.store.words, |simd, words| {
                 if let [round] = rounds.all() {
-                    return round.each((simd, words, Intent::Write), Part::Whole, digests, removed, inlined!(|pattern, block| {
+                    return round.each((simd, words, Intent::Write), digests, removed, inlined!(|pattern, block| {
                         pattern.is_in(simd, block) && { pattern.take_from(simd, block); true }
                     }));
                 }

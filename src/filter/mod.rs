@@ -84,9 +84,8 @@ impl<const BITS: u32> Filter<BITS> {
     #[inline(always)]
     pub fn set_many(&self, keys: &dyn Keys) -> Result<()> {
         let rounds = self.rounds.all();
-        self.store.write_batch(keys, |words, part, digests| {
-            rounds.iter().for_each(|round| round.set_all(words, part, digests))
-        })
+        self.store
+            .write_batch(keys, |share, digests| rounds.iter().for_each(|round| round.set_all(share, digests)))
     }
 
     /// [`Filter::test`] for each key.

@@ -7,7 +7,7 @@ use std::convert::identity;
 
 use fearless_simd::{f32x8, i32x8, u32x8, u32x16};
 
-use crate::batch::{Decoys, Intent, Part, no_answers, pipeline};
+use crate::batch::{Intent, Share, no_answers, pipeline};
 use crate::cells;
 use crate::hash::{mix, reduce};
 use crate::simd::{
@@ -107,36 +107,34 @@ impl<const BITS: u32> Round<BITS> {
     pub fn each<W: Word, A>(
         self,
         (simd, words, intent): (impl Simd, &[W], Intent),
-        part: Part,
+
         digests: &[u64],
         answers: &mut [A],
         visit: impl Fn(Pattern<BITS>, &Block<W>) -> A,
     ) {
         let blocks = words.as_chunks().0;
-        // The commonest case gets a loop of its own, with no bounds to check and no lanes to choose.
-        let common = !W::ATOMIC && self.lanes == LANES && part == Part::Whole && !blocks.is_empty();
-        if common && !simd::is_sse2(simd) {
-            let locate = identity(inlined!(|digest| {
-                let (pattern, block) = self.locate(blocks, digest);
-                (block, pattern.hash)
-            }));
-            let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: LANES }, block)));
-            return pipeline((words, intent), digests, answers, locate, visit);
-        }
-        let decoys = &Decoys::default();
+        assert!(!blocks.is_empty());
         let locate = identity(inlined!(|digest| {
-            let hash = mix(digest, self.salt);
-            (part.locate(blocks, reduce(hash, self.blocks) as usize, decoys), hash as u32)
+            let (pattern, block) = self.locate(blocks, digest);
+            (block, pattern.hash)
         }));
-        let visit = identity(inlined!(|(block, hash)| visit(Pattern { hash, lanes: self.lanes }, block)));
-        pipeline((words, intent), digests, answers, locate, visit);
+        let mut run = identity(inlined!(|lanes| {
+            pipeline(
+                (words, intent),
+                digests,
+                answers,
+                locate,
+                inlined!(|(block, hash)| visit(Pattern { hash, lanes }, block)),
+            )
+        }));
+        // The commonest case gets a loop of its own, with no lanes to choose.
+        if self.lanes == LANES && !W::ATOMIC && !simd::is_sse2(simd) { run(LANES) } else { run(self.lanes) }
     }
 
     pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
         with_words!(wide: words, |simd, words| {
             self.each(
                 (simd, words, Intent::Read),
-                Part::Whole,
                 digests,
                 found,
                 inlined!(|pattern, block| pattern.is_in(simd, block)),
@@ -148,7 +146,6 @@ impl<const BITS: u32> Round<BITS> {
         with_words!(narrow: words, |simd, words| {
             self.each(
                 (simd, words, Intent::Write),
-                Part::Whole,
                 digests,
                 found,
                 inlined!(|pattern, block| pattern.add_to(simd, block)),
@@ -157,10 +154,13 @@ impl<const BITS: u32> Round<BITS> {
     }
 
     #[inline(never)]
-    pub fn set_all(self, words: &Words, part: Part, digests: &[u64]) {
-        with_words!(wide: words, |simd, words| {
-            let set = identity(inlined!(|pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)));
-            self.each((simd, words, Intent::Write), part, digests, &mut no_answers(digests.len()), set)
+    pub fn set_all(self, share: Share, digests: &[u64]) {
+        let word = move |digest| reduce(mix(digest, self.salt), self.blocks) as usize * LINE_WORDS;
+        share.write(digests, word, |words, digests| {
+            with_words!(wide: words, |simd, words| {
+                let set = identity(inlined!(|pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)));
+                self.each((simd, words, Intent::Write), digests, &mut no_answers(digests.len()), set)
+            })
         });
     }
 }

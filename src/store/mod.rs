@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::batch::{Batch, Part};
+use crate::batch::{Batch, Share};
 use crate::bulk::{self, Direction};
 use crate::cells;
 use crate::error::{Cause, Result, require};
@@ -142,11 +142,7 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(crate) fn write_batch(
-        &self,
-        keys: &dyn Keys,
-        write: impl Fn(&Words, Part, &[u64]) + Sync,
-    ) -> Result<()> {
+    pub(crate) fn write_batch(&self, keys: &dyn Keys, write: impl Fn(Share, &[u64]) + Sync) -> Result<()> {
         self.words.writable()?;
         self.batch(keys, keys.count())?.write(&self.words, write);
         Ok(())

@@ -2,8 +2,7 @@
 
 use std::ops::Deref;
 
-use super::{Owner, Words, os};
-use crate::simd::LINE_WORDS;
+use super::{Words, os};
 
 /// Runs `work` on each job, each on a thread of its own that is gone when this returns.
 pub(crate) fn spread<J: Send>(mut jobs: impl Iterator<Item = J>, work: &(impl Fn(J) + Sync)) {
@@ -19,40 +18,18 @@ pub(crate) fn spread<J: Send>(mut jobs: impl Iterator<Item = J>, work: &(impl Fn
 }
 
 impl Words {
-    /// Runs `read` on each job, on a thread each, with `all`, which it must not write.
-    pub fn read_in_parallel<J: Send>(
+    /// Runs `work` on each job, on a thread each. No job may touch a plain word that another job writes.
+    pub fn in_parallel<J: Send>(
         all: &[&Words],
         jobs: impl Iterator<Item = J> + Send,
-        read: impl Fn(&[&Words], J) + Sync,
+        work: impl Fn(&[&Words], J) + Sync,
     ) {
-        struct Readers<'a>(&'a [&'a Words]);
-        // SAFETY: `read` must only read. It and `jobs` cannot hold the words in any other way, since those
-        // are not `Sync`, so nothing writes plain words meanwhile.
-        unsafe impl Sync for Readers<'_> {}
-        let readers = &Readers(all);
-        spread(jobs, &move |job| read({ readers }.0, job));
-    }
-
-    /// Gives each of `threads` threads whole lines of its own, and the index of their first word.
-    pub fn write_in_parallel(&self, threads: usize, write: impl Fn(&Words, usize) + Sync) {
-        let share = self.len.div_ceil(threads).next_multiple_of(LINE_WORDS).max(1);
-        let parts = (0..self.len).step_by(share).map(|first| {
-            // SAFETY: `first` lies within the words. The parts are disjoint and end with this call, and
-            // `write` cannot hold `self`, which is not `Sync`.
-            let start = unsafe { self.start.add(first) }.cast();
-            (
-                Words::new(
-                    start,
-                    share.min(self.len - first),
-                    Owner::Caller,
-                    self.atomic,
-                    self.writable,
-                    self.level,
-                ),
-                first,
-            )
-        });
-        spread(parts, &|(part, first)| write(&part, first));
+        struct Lent<'a>(&'a [&'a Words]);
+        // SAFETY: the only caller is `Batch`, whose jobs all read, or each write within a `Share`. Neither `work`
+        // nor `jobs` can hold the words in any other way, since those are not `Sync`.
+        unsafe impl Sync for Lent<'_> {}
+        let lent = &Lent(all);
+        spread(jobs, &move |job| work({ lent }.0, job));
     }
 
     /// Makes plain words read-only, or undoes that. Either way, frozen words are safe to share.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use crate::simd::{self, LINE_WORDS, Line, Simd, SimdBase, SimdMask, inlined};
 
-pub(crate) trait Word: Default {
+pub(crate) trait Word: Sized {
     const ATOMIC: bool;
 
     fn get(&self) -> u64;
