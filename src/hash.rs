@@ -164,12 +164,16 @@ impl Hasher {
         }
         // Short keys overlap their cache misses by themselves. Long ones fill the CPU's window too soon.
         const AHEAD: usize = 16;
+        // The CPU's own prefetcher follows longer keys, and does worse with help.
+        const LONGEST_FETCHED: usize = 256;
         let (secrets, count) = (secrets(self.salt), digests.len());
         let mut index = 0;
         while index < count {
             match key(index) {
                 KeyValue::Bytes(bytes) if quads(bytes).is_none() => {
-                    if let KeyValue::Bytes(coming @ [.., last]) = key((index + AHEAD).min(count - 1)) {
+                    if let KeyValue::Bytes(coming @ [.., last]) = key((index + AHEAD).min(count - 1))
+                        && coming.len() <= LONGEST_FETCHED
+                    {
                         prefetch(coming.as_ptr());
                         prefetch(last);
                     }

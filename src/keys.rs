@@ -75,6 +75,9 @@ impl<K: Key + ?Sized> Key for &K {
     }
 }
 
+/// A batch's count, its digests if it is its own, and its validity.
+type Survey<'a> = (usize, Option<&'a [u64]>, Option<Validity<'a>>);
+
 /// A batch of keys. The provided methods are compiled for each form, so calling them through `dyn` is cheap.
 pub trait Keys: Sync {
     /// How many keys there are, nulls included.
@@ -101,6 +104,18 @@ pub trait Keys: Sync {
     /// Fills `digests` for the keys from `first` on.
     fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
         hasher.digest_each(digests, inlined!(move |index| self.key(first + index)));
+    }
+
+    /// Fills `values` with the keys from `first` on.
+    fn values<'a>(&'a self, first: usize, values: &mut [KeyValue<'a>]) {
+        (first..).zip(values).for_each(|(index, value)| *value = self.key(index));
+    }
+
+    /// [`Keys::check`] and the other questions at once: a small batch cannot afford a `dyn` call for each.
+    #[doc(hidden)]
+    #[inline]
+    fn survey(&self, hasher: &Hasher) -> Result<Survey<'_>> {
+        self.check(hasher).map(|()| (self.count(), self.as_digests(hasher), self.validity()))
     }
 }
 
@@ -264,5 +279,9 @@ impl Keys for Nullable<'_> {
 
     fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
         self.keys.digest(first, hasher, digests);
+    }
+
+    fn values<'a>(&'a self, first: usize, values: &mut [KeyValue<'a>]) {
+        self.keys.values(first, values);
     }
 }

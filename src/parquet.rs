@@ -93,7 +93,7 @@ impl Parquet {
     #[inline]
     pub fn set(&self, value: &[u8]) -> Result<()> {
         self.words.writable()?;
-        let hash = xxh64(value, 0);
+        let hash = hash_of(value);
         let block = block_of(self.words.plain().as_chunks().0, hash);
         dispatch!(narrow: self.words.level, |simd| set_in(simd, block, hash));
         Ok(())
@@ -102,7 +102,7 @@ impl Parquet {
     /// False if the value is certainly absent.
     #[inline]
     pub fn test(&self, value: &[u8]) -> bool {
-        let hash = xxh64(value, 0);
+        let hash = hash_of(value);
         let block = block_of(self.words.plain().as_chunks().0, hash);
         dispatch!(narrow: self.words.level, |simd| is_in(simd, block, hash))
     }
@@ -113,6 +113,7 @@ impl Parquet {
         self.test_special_float(value).unwrap_or_else(|| self.test(value))
     }
 
+    #[inline(always)]
     fn test_special_float(&self, value: &[u8]) -> Option<bool> {
         let (float, negative_zero) = match value.len() {
             4 => (f32::from_le_bytes(*value.first_chunk()?).into(), &(-0f32).to_le_bytes()[..]),
@@ -126,14 +127,14 @@ impl Parquet {
     pub fn set_many(&self, values: &dyn Keys) -> Result<()> {
         self.words.writable()?;
         self.run(values, &mut no_answers(values.count()), |blocks, hashes, nothing| {
-            dispatch!(narrow: self.words.level, |simd| each(simd, blocks, hashes, nothing, set_in))
+            dispatch!(narrow: self.words.level, |simd| each(blocks, hashes, nothing, inlined!(|block, hash| set_in(simd, block, hash))))
         })
     }
 
     /// [`Parquet::test`] for each value, as in [`Parquet::set_many`].
     pub fn test_many(&self, values: &dyn Keys, found: &mut [bool]) -> Result<()> {
         self.run(values, found, |blocks, hashes, found| {
-            dispatch!(narrow: self.words.level, |simd| each(simd, blocks, hashes, found, is_in))
+            dispatch!(narrow: self.words.level, |simd| each(blocks, hashes, found, inlined!(|block, hash| is_in(simd, block, hash))))
         })
     }
 
@@ -141,13 +142,11 @@ impl Parquet {
     pub fn test_many_floats(&self, values: &dyn Keys, found: &mut [bool]) -> Result<()> {
         self.test_many(values, found)?;
         let validity = values.validity();
-        for (index, found) in found.iter_mut().enumerate() {
-            if let KeyValue::Bytes(value) = values.key(index)
-                && let Some(answer) = self.test_special_float(value)
-            {
+        each_value(values, 0, found, |index, value, found| {
+            if let Some(answer) = self.test_special_float(value) {
                 *found = answer && validity.is_none_or(|validity| validity.has(index));
             }
-        }
+        });
         Ok(())
     }
 
@@ -159,7 +158,8 @@ impl Parquet {
     ) -> Result<()> {
         let (hashed, hasher) = (Hashed(values), Hasher::new(HashFunction::Caller, 0));
         let blocks = self.words.plain().as_chunks().0;
-        Batch::new(&hashed, answers.len(), &hasher, 1)?
+        Batch::new(&hashed, &hasher, 1)?
+            .answered_by(answers.len())?
             .in_order(answers, |hashes, answers| work(blocks, hashes, answers));
         Ok(())
     }
@@ -190,13 +190,42 @@ impl Keys for Hashed<'_> {
     #[inline(always)]
     fn key(&self, index: usize) -> KeyValue<'_> {
         match self.0.key(index) {
-            KeyValue::Bytes(value) => KeyValue::Hash(KeyHash::caller(xxh64(value, 0))),
+            KeyValue::Bytes(value) => KeyValue::Hash(KeyHash::caller(hash_of(value))),
             _ => KeyValue::Hash(KeyHash::default()),
         }
     }
 
     fn validity(&self) -> Option<Validity<'_>> {
         self.0.validity()
+    }
+
+    fn digest(&self, first: usize, _hasher: &Hasher, digests: &mut [u64]) {
+        each_value(self.0, first, digests, |_, value, digest| *digest = hash_of(value));
+    }
+}
+
+/// Visits the index and the bytes of each value from `first` on, with one of `answers`.
+#[inline(always)]
+fn each_value<A>(values: &dyn Keys, first: usize, answers: &mut [A], visit: impl Fn(usize, &[u8], &mut A)) {
+    const GROUP: usize = 16;
+    let mut group = [KeyValue::Integer(0); GROUP];
+    for (first, answers) in (first..).step_by(GROUP).zip(answers.chunks_mut(GROUP)) {
+        values.values(first, &mut group[..answers.len()]);
+        for ((index, value), answer) in (first..).zip(&group).zip(answers) {
+            if let KeyValue::Bytes(value) = value {
+                visit(index, value, answer);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn hash_of(value: &[u8]) -> u64 {
+    // The compiler unrolls the hash for a length that it knows.
+    match value.len() {
+        4 => xxh64(&value[..4], 0),
+        8 => xxh64(&value[..8], 0),
+        _ => xxh64(value, 0),
     }
 }
 
@@ -225,19 +254,13 @@ fn is_in<S: Simd>(simd: S, block: &Block, hash: u64) -> bool {
 }
 
 #[inline(always)]
-fn each<S: Simd, A>(
-    simd: S,
-    blocks: &[Block],
-    hashes: &[u64],
-    answers: &mut [A],
-    visit: impl Fn(S, &Block, u64) -> A,
-) {
+fn each<A>(blocks: &[Block], hashes: &[u64], answers: &mut [A], visit: impl Fn(&Block, u64) -> A) {
     let locate = identity(inlined!(|hash| (block_of(blocks, hash), hash)));
     pipeline(
         (blocks.as_flattened(), Intent::Read),
         hashes,
         answers,
         locate,
-        inlined!(|(block, hash)| visit(simd, block, hash)),
+        inlined!(|(block, hash)| visit(block, hash)),
     );
 }

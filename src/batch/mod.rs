@@ -12,7 +12,7 @@ use crate::error::{Cause, Result, require};
 use crate::hash::Hasher;
 use crate::keys::{Keys, Validity};
 use crate::words::{Words, spread};
-pub(crate) use pipeline::{Intent, pipeline};
+pub(crate) use pipeline::{Intent, is_near, pipeline};
 pub(crate) use share::Share;
 use slab::among;
 pub(crate) use slab::{SLAB, ask_again, with_slab};
@@ -33,6 +33,7 @@ type Reader<'a, A> = dyn Fn(&[&Words], &[u64], &mut [A]) + Sync + 'a;
 pub(crate) struct Batch<'a> {
     keys: &'a dyn Keys,
     hasher: &'a Hasher,
+    count: usize,
     threads: usize,
     /// The digests, if the keys are their own.
     digests: Option<&'a [u64]>,
@@ -40,13 +41,18 @@ pub(crate) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// A batch with `answers` answers, to be worked by up to `threads` threads.
+    /// A batch to be worked by up to `threads` threads.
     #[inline(always)]
-    pub fn new(keys: &'a dyn Keys, answers: usize, hasher: &'a Hasher, threads: u32) -> Result<Self> {
-        require(keys.count() == answers, Cause::SizeMismatch)?;
-        keys.check(hasher)?;
-        let threads = (answers / ITEMS_PER_THREAD).min(threads as usize).max(1);
-        Ok(Self { keys, hasher, threads, digests: keys.as_digests(hasher), validity: keys.validity() })
+    pub fn new(keys: &'a dyn Keys, hasher: &'a Hasher, threads: u32) -> Result<Self> {
+        let (count, digests, validity) = keys.survey(hasher)?;
+        let threads = (count / ITEMS_PER_THREAD).min(threads as usize).max(1);
+        Ok(Self { keys, hasher, count, threads, digests, validity })
+    }
+
+    /// Fails unless there is one of `answers` for each key.
+    #[inline(always)]
+    pub fn answered_by(self, answers: usize) -> Result<Self> {
+        require(self.count == answers, Cause::SizeMismatch).map(|()| self)
     }
 
     /// Gives `work` the items of the keys from `first` on, in order. Nulls get the default answer.
@@ -129,9 +135,7 @@ impl<'a> Batch<'a> {
     pub fn write(&self, words: &Words, write: impl Fn(Share, &[u64]) + Sync) {
         // Without memory to stage digests for more threads, one still does the job.
         if self.threads == 1 || self.write_in_parallel(words, &write).is_err() {
-            self.in_order(&mut no_answers(self.keys.count()), |items, _| {
-                write(Share::new(words, 0, 1), items)
-            });
+            self.in_order(&mut no_answers(self.count), |items, _| write(Share::new(words, 0, 1), items));
         }
     }
 
@@ -148,7 +152,7 @@ impl<'a> Batch<'a> {
             write_from(0, items);
             return Ok(());
         }
-        let (count, mut staged) = (self.keys.count(), Vec::new());
+        let (count, mut staged) = (self.count, Vec::new());
         let stage = count.min(4 * ITEMS_PER_THREAD * self.threads);
         staged.try_reserve_exact(stage)?;
         for first in (0..count).step_by(stage) {

@@ -9,8 +9,12 @@ use crate::words::Word;
 
 /// How many items are being fetched while one is visited.
 const AHEAD: usize = 32;
-/// Up to this many words stay so near the core that prefetching costs more than it saves.
-const NEAR_WORDS: usize = (256 << 10) / 8;
+
+/// Whether `words` stay so near this core that prefetching costs more than it saves.
+#[inline(always)]
+pub(crate) fn is_near<W: Word>(words: &[W]) -> bool {
+    size_of_val(words) <= 256 << 10 && !W::ATOMIC
+}
 
 /// Whether a visit only reads its line.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +41,7 @@ pub(crate) fn pipeline<'a, W: Word, Piece: 'a, Detail: Copy, A>(
     locate: impl Fn(u64) -> (&'a Piece, Detail),
     visit: impl Fn((&'a Piece, Detail)) -> A,
 ) {
-    if words.len() <= NEAR_WORDS && !W::ATOMIC {
+    if is_near(words) {
         for (&item, answer) in items.iter().zip(answers) {
             *answer = visit(locate(item));
         }

@@ -6,8 +6,11 @@ pub(crate) const SLAB: usize = 1024;
 /// Lends scratch space for at least `wanted` values, or for a [`SLAB`], and clears little for a small batch.
 #[inline(always)]
 pub(crate) fn with_slab<T: Copy + Default>(wanted: usize, work: impl FnOnce(&mut [T])) {
-    let (mut small, mut large);
-    let slab: &mut [T] = if wanted <= SLAB / 8 {
+    let (mut tiny, mut small, mut large);
+    let slab: &mut [T] = if wanted <= 16 {
+        tiny = [T::default(); 16];
+        &mut tiny
+    } else if wanted <= SLAB / 8 {
         small = [T::default(); SLAB / 8];
         &mut small
     } else {

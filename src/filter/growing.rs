@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::{Bloom, Stats};
-use crate::batch::{SLAB, ask_again, with_slab};
+use crate::batch::{Batch, SLAB, ask_again, no_answers, with_slab};
 use crate::error::{Cause, Result, require};
 use crate::format::Kind;
 use crate::keys::{Key, Keys};
@@ -148,7 +148,7 @@ impl Growing {
 
     /// Adds each key, or none if there is no memory to grow by that many.
     pub fn set_many(&mut self, keys: &dyn Keys) -> Result<()> {
-        self.add_many(keys, &mut crate::batch::no_answers(keys.count()), |_| ())
+        self.add_many(keys, &mut no_answers(keys.count()), |_| ())
     }
 
     /// [`Growing::test_and_set`] for each key in turn, or for none if there is no memory to grow by that many.
@@ -164,7 +164,7 @@ impl Growing {
     ) -> Result<()> {
         self.store().words.writable()?;
         let hasher = self.store().spec.hasher;
-        let batch = crate::batch::Batch::new(keys, answers.len(), &hasher, 1)?;
+        let batch = Batch::new(keys, &hasher, 1)?.answered_by(answers.len())?;
         self.reserve(answers.len() as u64)?;
         batch.in_order(answers, |digests, answers| {
             with_slab(digests.len(), |slab: &mut [bool]| {

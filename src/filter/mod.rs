@@ -109,7 +109,7 @@ impl<const BITS: u32> Filter<BITS> {
 
     fn add_digests(&self, digests: &[u64], found: &mut [bool]) {
         let rounds = &self.rounds;
-        if let (1, [round]) = (BITS, rounds.all()) {
+        if let [round] = rounds.all() {
             return round.test_and_set_all(&self.store.words, digests, found);
         }
         with_words!(narrow: &self.store.words, |simd, words| {

@@ -1,7 +1,7 @@
 //! All of a key's visits to a filter: one for every eight of its k cells.
 
 use super::round::{Block, Pattern, Round};
-use crate::batch::{Intent, ask_again};
+use crate::batch::{Intent, ask_again, is_near};
 use crate::format::Spec;
 use crate::simd::{LINE_BITS, Simd, inlined};
 use crate::sizing::{LANES, MAX_ROUNDS};
@@ -47,12 +47,13 @@ impl<const BITS: u32> Rounds<BITS> {
     ) {
         // Simpler than the pipeline, which would have to keep several places for each key.
         const AHEAD: usize = 16;
-        for step in 0..digests.len() + AHEAD.min(digests.len()) {
-            if let Some(&coming) = digests.get(step) {
+        let ahead = if is_near(words) { 0 } else { AHEAD.min(digests.len()) };
+        for step in 0..digests.len() + ahead {
+            if let Some(&coming) = digests.get(step).filter(|_| ahead > 0) {
                 visits(self.all(), words, coming)
                     .for_each(inlined!(|(_, block)| intent.prefetch::<W>(block)));
             }
-            if let Some(due) = step.checked_sub(AHEAD.min(digests.len())) {
+            if let Some(due) = step.checked_sub(ahead) {
                 answers[due] = work(digests[due]);
             }
         }

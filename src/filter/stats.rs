@@ -1,10 +1,10 @@
 //! A filter's figures, measured from its cells.
 
-use fearless_simd::u32x16;
+use fearless_simd::{u32x8, u32x16};
 
 use super::Filter;
 use crate::cells;
-use crate::simd::{Bytes, LINE_BITS, SimdBase, SimdCombine, SimdInt, SimdSplit, SimdWiden};
+use crate::simd::{Bytes, LINE_BITS, SimdBase, SimdInt, SimdIntWiden, SimdSplit};
 use crate::sizing::{self, LANES};
 use crate::words::{Word, read_words};
 
@@ -63,14 +63,16 @@ impl<const BITS: u32> Filter<BITS> {
             for block in words.as_chunks().0 {
                 let occupied = cells::occupied::<BITS, _>(Word::get_line(simd, block));
                 let (low, high) = occupied.bitcast::<u32x16<_>>().count_ones().split();
-                let (first, second) = (low + high).widen();
-                let mut per_lane = first.combine(second);
-                let mut per_window = per_lane;
-                for _ in 1..lanes {
-                    per_lane = per_lane.rotate_elements_left::<1>();
-                    per_window *= per_lane;
+                // A product over four lanes fits in 32 bits.
+                let (mut per_lane, mut products) = (low + high, [u32x8::splat(simd, 1); 2]);
+                for (half, product) in (0..).zip(&mut products) {
+                    for _ in 4 * half..lanes.min(4 * half + 4) {
+                        *product *= per_lane;
+                        per_lane = per_lane.rotate_elements_left::<1>();
+                    }
                 }
-                hits += u128::from(per_window.reduce_sum());
+                let (first, second) = products[0].widening_mul(products[1]);
+                hits += u128::from((first + second).reduce_sum());
             }
             hits
         });

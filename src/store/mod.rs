@@ -138,13 +138,13 @@ impl Store {
 
     #[inline(always)]
     pub(crate) fn batch<'a>(&'a self, keys: &'a dyn Keys, answers: usize) -> Result<Batch<'a>> {
-        Batch::new(keys, answers, &self.spec.hasher, self.threads)
+        Batch::new(keys, &self.spec.hasher, self.threads)?.answered_by(answers)
     }
 
     #[inline(always)]
     pub(crate) fn write_batch(&self, keys: &dyn Keys, write: impl Fn(Share, &[u64]) + Sync) -> Result<()> {
         self.words.writable()?;
-        self.batch(keys, keys.count())?.write(&self.words, write);
+        Batch::new(keys, &self.spec.hasher, self.threads)?.write(&self.words, write);
         Ok(())
     }
 

@@ -45,7 +45,8 @@ impl Contest {
 
     fn repeat(&self, round: impl Fn()) {
         let mut last = 0;
-        while self.rounds.load(SeqCst) < 10_000 || self.turns.load(SeqCst) < ENOUGH_TURNS {
+        // A racer that starts late must still have its one round.
+        while last == 0 || self.rounds.load(SeqCst) < 10_000 || self.turns.load(SeqCst) < ENOUGH_TURNS {
             // One that fails takes no more turns, so the others must not wait for it.
             if let Err(failure) = panic::catch_unwind(AssertUnwindSafe(&round)) {
                 self.turns.store(ENOUGH_TURNS, SeqCst);
@@ -319,12 +320,13 @@ fn a_thousand_kills_each_lose_no_key() {
 
 #[test]
 fn a_growing_filter_that_runs_out_of_memory_loses_nothing() {
+    // Large enough that the next stage needs a mapping of its own, whatever the allocator has spare.
     let (mut filter, batch) =
-        (Growing::new(200_000, 0.01, &defaults()).unwrap(), Vec::from_iter(-500_000..0));
+        (Growing::new(700_000, 0.01, &defaults()).unwrap(), Vec::from_iter(-500_000..0));
     let sandbox = Sandbox::new();
     let child = sandbox.fork(|| {
         let refused =
-            with_limit(libc::RLIMIT_AS, 0, || (0..500_000).find(|key| filter.set(key).is_err())).unwrap();
+            with_limit(libc::RLIMIT_AS, 0, || (0..1_000_000).find(|key| filter.set(key).is_err())).unwrap();
         let before = saved(&filter);
         let results = with_limit(libc::RLIMIT_AS, 0, || [filter.set(refused), filter.set_many(&batch)]);
         assert_eq!(results.map(cause), [Some(Cause::NoMemory); 2]);
