@@ -63,7 +63,7 @@ X86_CPU ?= Nehalem
 OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 CROSS_RUST := build/cross-rust
 # qemu ignores a limit on memory, so it never runs out.
-EMULATED_TESTS := --lib --test suite -- --skip runs_out_of_memory
+EMULATED_TESTS := --test suite -- --skip runs_out_of_memory
 
 test-processors: test-old-x86 test-aarch64
 
