@@ -109,6 +109,7 @@ template <size_t N> void small() {
     };
     time("count", [](auto &a, auto &) { keep(a.count()); });
     time("and", [](auto &a, auto &b) { a &= b; });
+    time("shift", [](auto &a, auto &) { a <<= 3; });
     time("copy", [](auto &a, auto &) {
         auto copy = a;
         keep(&copy);
@@ -126,5 +127,5 @@ int main(int, char **argv) {
     bloom_of_words("string", words);
     bloom_of_words("string_view", std::vector<std::string_view>(words.begin(), words.end()));
     bitmap();
-    small<64>(), small<512>(), small<4096>(), small<32768>(), small<262144>();
+    small<64>(), small<512>(), small<4096>(), small<16384>(), small<65536>(), small<1048576>();
 }

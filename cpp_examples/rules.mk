@@ -1,5 +1,5 @@
 # The C++ programs that need flags, input or SQLite. `cargo test` runs the other c_tests/*.cpp and cpp_examples/*.cpp.
-.PHONY: cpp-tools nicknames bench-bitset test-cpp test-cpp-flags test-cpp-tools lint-cpp
+.PHONY: cpp-tools nicknames test-cpp test-cpp-flags test-cpp-tools lint-cpp
 
 CPP_BUILD := build/cpp
 CPP_HEADERS := $(wildcard include/*.h* include/bitsift/*.hpp include/bitsift/*/*.hpp cpp_examples/*.h* \
@@ -35,10 +35,6 @@ nicknames: $(CPP_BUILD)/nicknames-O2
 	seq 1 200000 | sed 's/^/user/' | $< register $(CPP_BUILD)/users.db - 4
 	seq 180001 380000 | sed 's/^/user/' | $< check $(CPP_BUILD)/users.db -
 
-$(CPP_BUILD)/speed/against_bitset: CPP_FLAGS = -O3 -march=native
-bench-bitset: $(CPP_BUILD)/speed/against_bitset
-	$<
-
 test-cpp-tools: $(addprefix $(CPP_BUILD)/,stream_stats dedup nicknames-O0)
 	PROGRAMS=$(abspath $(CPP_BUILD)) $(PYTHON) cpp_examples/test_tools.py
 
@@ -63,4 +59,3 @@ lint-cpp:
 				c_tests/flags/no_exceptions.cpp || exit 1; \
 		done; done; \
 	done
-	$(CXX) -std=c++17 $(WARNINGS) -fsyntax-only -Iinclude cpp_examples/speed/against_bitset.cpp

@@ -35,7 +35,6 @@ macro_rules! keys {
         keys!(@each [$($type),*] $key $value, [$($cast)?]);
     };
     (@each [$($type:ty),*] $key:ident $value:expr, $cast:tt) => {$(
-
         #[allow(clippy::unnecessary_cast, clippy::useless_asref, reason = "the other types need it")]
         impl Key for $type {
             #[inline(always)]
