@@ -247,6 +247,7 @@ typedef struct bitsift_options {
     const uint8_t *siphash_key;
     // For _create: live in this file, mapped for writing, and create it if it is missing. Processes may race to do
     // so. An existing file must come from the same arguments. The call can then fail with the file errors too.
+    // If it fails after making the file, that stays, empty and valid: another process may already be using it.
     const char *path;
     // For _create: keep the cells here, not on the heap. It must be aligned to BITSIFT_ALIGNMENT, hold _bytes_needed
     // (or else BUFFER_TOO_SMALL), and outlive the handle. It is zeroed unless `adopt_memory` is set.

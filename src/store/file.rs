@@ -61,7 +61,7 @@ pub(super) fn holds_secret(spec: &Spec) -> bool {
 }
 
 /// Gives `draft` its name, and lets nobody write to it until the name is durable.
-pub(super) fn install(draft: &Draft, replace: bool) -> Result<bool> {
+pub(super) fn install(draft: &mut Draft, replace: bool) -> Result<bool> {
     let _gate = Gate::enter(draft.file.try_clone()?, true)?;
     Ok(draft.install(replace)?)
 }
@@ -79,7 +79,7 @@ pub(crate) fn save(stores: &[&Store], path: &Path) -> Result<()> {
     let path = FilePath::new(path)?.resolved()?;
     // The draft of a replacement stays private until it takes the old file's permissions.
     let private = replaceable(&path)?.is_some() || holds_secret(&stores[0].spec);
-    let draft = Draft::new(&path, private)?;
+    let mut draft = Draft::new(&path, private)?;
     stream::write(stores, &mut &draft.file)?;
     // The slow part, done before readers of the old file are made to wait.
     draft.file.sync_data()?;
@@ -88,7 +88,7 @@ pub(crate) fn save(stores: &[&Store], path: &Path) -> Result<()> {
         if let Some(old) = &old {
             draft.copy_access_from(&old.0.metadata()?)?;
         }
-        if install(&draft, old.is_some())? {
+        if install(&mut draft, old.is_some())? {
             return Ok(());
         }
     }

@@ -131,9 +131,9 @@ pub(super) fn open_or_create(path: &Path, spec: Spec, options: &Options) -> Resu
             require(header.spec.same_request(&spec), Cause::FileMismatch)?;
             return map_section(&gate, &header, HEADER_BYTES as u64, true, options);
         }
-        let draft = Draft::new(&path, file::holds_secret(&spec))?;
+        let mut draft = Draft::new(&path, file::holds_secret(&spec))?;
         os::reserve(&draft.file, spec.saved_bytes())?;
         stream::write_header(&mut &draft.file, 0, &Header::empty(spec, Seal::Marked(os::boot_id()?)))?;
-        file::install(&draft, false)?;
+        file::install(&mut draft, false)?;
     }
 }

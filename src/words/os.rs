@@ -121,11 +121,16 @@ impl FilePath {
     }
 }
 
-/// Opens `file` again, even if it was renamed, with locks that are shared with nobody: not even by `fork`.
-pub fn reopen(file: &File, writable: bool) -> io::Result<File> {
+/// A path that leads to `file`, whatever its name is now, and even if it has none.
+fn path_to(file: &File) -> io::Result<FilePath> {
     let mut path = ArrayVec::<u8, 32>::new();
     write!(path, "/proc/self/fd/{}", file.as_raw_fd())?;
-    FilePath::from_parts(&[&path])?.open(writable)
+    FilePath::from_parts(&[&path])
+}
+
+/// Opens `file` again, with locks that are shared with nobody: not even by `fork`.
+pub fn reopen(file: &File, writable: bool) -> io::Result<File> {
+    path_to(file)?.open(writable)
 }
 
 /// Reserves disk space, so that a write to a mapping cannot fail for lack of it.
@@ -138,29 +143,53 @@ pub fn reserve(file: &File, bytes: u64) -> io::Result<()> {
     }
 }
 
-/// A file beside its target, removed unless it is installed.
+/// A file that will take its target's name, and vanishes if it does not.
 pub struct Draft<'a> {
     pub file: File,
-    path: FilePath,
+    /// None until it is installed, so that a kill leaves nothing behind.
+    path: Option<FilePath>,
     target: &'a FilePath,
     directory: File,
 }
 
+/// Lets `create` make something beside `target`, under a name that is free.
+fn under_free_name<T>(
+    target: &FilePath,
+    create: impl Fn(&FilePath) -> io::Result<T>,
+) -> io::Result<(T, FilePath)> {
+    loop {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let mut name = ArrayVec::<u8, 64>::new();
+        write!(name, ".bitsift-{}-{now:x}.tmp", process::id())?;
+        let path = target.sibling(&name)?;
+        match create(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            made => return Ok((made?, path)),
+        }
+    }
+}
+
+fn link(from: &FilePath, to: &FilePath) -> io::Result<c_int> {
+    // SAFETY: both paths are C strings.
+    call(|| unsafe {
+        libc::linkat(libc::AT_FDCWD, from.as_ptr(), libc::AT_FDCWD, to.as_ptr(), libc::AT_SYMLINK_FOLLOW)
+    })
+}
+
 impl<'a> Draft<'a> {
     pub fn new(target: &'a FilePath, private: bool) -> io::Result<Self> {
-        let directory = target.sibling(b".")?.open_with(libc::O_RDONLY | libc::O_DIRECTORY, 0)?;
-        loop {
-            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-            let mut name = ArrayVec::<u8, 64>::new();
-            write!(name, ".bitsift-{}-{now:x}.tmp", process::id())?;
-            let path = target.sibling(&name)?;
-            match path
-                .open_with(libc::O_RDWR | libc::O_CREAT | libc::O_EXCL, if private { 0o600 } else { 0o666 })
-            {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                file => return Ok(Self { file: file?, path, target, directory }),
+        let (folder, mode) = (target.sibling(b".")?, if private { 0o600 } else { 0o666 });
+        let directory = folder.open_with(libc::O_RDONLY | libc::O_DIRECTORY, 0)?;
+        let (file, path) = match folder.open_with(libc::O_RDWR | libc::O_TMPFILE, mode) {
+            // Some file systems have no nameless files.
+            Err(error) if error.raw_os_error() == Some(libc::EOPNOTSUPP) => {
+                let flags = libc::O_RDWR | libc::O_CREAT | libc::O_EXCL;
+                under_free_name(target, |path| path.open_with(flags, mode))
+                    .map(|(file, path)| (file, Some(path)))?
             }
-        }
+            file => (file?, None),
+        };
+        Ok(Self { file, path, target, directory })
     }
 
     pub fn copy_access_from(&self, old: &Metadata) -> io::Result<()> {
@@ -171,15 +200,19 @@ impl<'a> Draft<'a> {
     }
 
     /// Durably gives the draft its target's name. Unless `replace`, returns false if the name is taken.
-    pub fn install(&self, replace: bool) -> io::Result<bool> {
+    pub fn install(&mut self, replace: bool) -> io::Result<bool> {
+        let path = match &mut self.path {
+            Some(path) => path,
+            none => none.insert(under_free_name(self.target, |path| link(&path_to(&self.file)?, path))?.1),
+        };
         self.file.sync_all()?;
-        let (from, to, here) = (self.path.as_ptr(), self.target.as_ptr(), libc::AT_FDCWD);
-        let flags = if replace { 0 } else { libc::RENAME_NOREPLACE };
+        let (here, flags) = (libc::AT_FDCWD, if replace { 0 } else { libc::RENAME_NOREPLACE });
         // SAFETY: both paths are C strings.
-        let renamed = call(|| unsafe { libc::renameat2(here, from, here, to, flags) });
+        let renamed =
+            call(|| unsafe { libc::renameat2(here, path.as_ptr(), here, self.target.as_ptr(), flags) });
         let installed = match renamed {
-            // SAFETY: both paths are C strings. NFS lacks the flag, and has links.
-            Err(error) if error.kind() == ErrorKind::InvalidInput => call(|| unsafe { libc::link(from, to) }),
+            // NFS lacks the flag, and has links.
+            Err(error) if error.kind() == ErrorKind::InvalidInput => link(path, self.target),
             other => other,
         };
         match installed {
@@ -191,8 +224,10 @@ impl<'a> Draft<'a> {
 
 impl Drop for Draft<'_> {
     fn drop(&mut self) {
-        // SAFETY: the path is a C string. After a rename it names nothing.
-        unsafe { libc::unlink(self.path.as_ptr()) };
+        if let Some(path) = &self.path {
+            // SAFETY: the path is a C string. After a rename it names nothing.
+            unsafe { libc::unlink(path.as_ptr()) };
+        }
     }
 }
 

@@ -248,3 +248,18 @@ fn fault_files_disk_full_during_a_save_or_when_a_mapping_is_made() {
         assert!(fs::read(&path).unwrap() == saved(&old) && sandbox.names() == ["a"]);
     }
 }
+
+#[test]
+fn a_save_that_dies_halfway_leaves_no_draft() {
+    let (sandbox, filter) = (Sandbox::new(), filter_of(1, &defaults()));
+    let path = sandbox.path("a");
+    filter.save(&path).unwrap();
+    let child = sandbox.fork(|| {
+        with_limit(libc::RLIMIT_FSIZE, 4096, || {
+            end_at_the_file_limit();
+            panic!("the save returned {:?}", filter.save(&path));
+        })
+    });
+    child.succeeds();
+    assert_eq!(sandbox.names(), ["a"]);
+}

@@ -124,3 +124,13 @@ pub fn with_limit<T>(resource: u32, limit: u64, work: impl FnOnce() -> T) -> T {
     assert_eq!(unsafe { libc::setrlimit(resource as _, &old) }, 0);
     result
 }
+
+/// Makes a write past the limit on files end this child at once, with no cleaning up, as a kill would.
+pub fn end_at_the_file_limit() {
+    extern "C" fn end(_signal: libc::c_int) {
+        // SAFETY: a signal handler may call this.
+        unsafe { libc::_exit(0) }
+    }
+    // SAFETY: the handler has the right type.
+    unsafe { libc::signal(libc::SIGXFSZ, end as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+}
