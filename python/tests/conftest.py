@@ -4,7 +4,8 @@ import pytest
 MAKERS = {
     "bitmap": lambda size, **options: bitsift.Bitmap(size, **options),
     "tally": lambda size, **options: bitsift.Tally(size, **options),
-    "hashed tally": lambda size, **options: bitsift.Tally.hashed(size * 1000, **options),
+    # So sparse that a thousand keys are unlikely to share a cell.
+    "hashed tally": lambda size, **options: bitsift.Tally.hashed(30_000_000 + size * 1000, **options),
     "bloom": lambda size, **options: bitsift.BloomFilter(size, 1e-6, **options),
     "counting": lambda size, **options: bitsift.CountingFilter(size, 1e-6, **options),
     "growing": lambda size, **options: bitsift.GrowingFilter(size // 50, 1e-6, **options),
