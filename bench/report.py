@@ -61,12 +61,19 @@ def verdict(rows: Sequence[Row]) -> str:
     return "" if not rows[0]["target"] else "yes" if met == len(rows) else f"**{met} of {len(rows)}**"
 
 
+def line_name(row: Row) -> str:
+    """Batches of 16 get lines of their own, since the fixed cost of a call rules them."""
+    return row["target_name"] + (" (16 at a time)" if row["batch"] == "16" else "")
+
+
 def condense(rows: Iterable[Row]) -> str:
     """One line for each target: the medians over its cells, and the range of their ratios."""
     body = []
-    for name, cells in grouped(
-        (row for row in rows if row["target_name"]), lambda row: row["target_name"]
-    ).items():
+    lines = grouped((row for row in rows if row["target_name"]), line_name)
+    order = list(dict.fromkeys(cells[0]["target_name"] for cells in lines.values()))
+    for name, cells in sorted(
+        lines.items(), key=lambda line: (order.index(line[1][0]["target_name"]), line[0])
+    ):
         ratios, limit = column(cells, "ratio"), column(cells, "limit_share")
         ours, theirs = (
             f"{figure(median(column(cells, side)))} {cells[0]['unit']}" for side in ("ours", "theirs")

@@ -105,6 +105,9 @@ template <size_t N> void small() {
         };
         if (Row row{"small", work, std::to_string(N)}; row.wanted())
             compare(row, {}, CALLS, side("bitsift", ours, our_other), {side("std::bitset", theirs, their_other)});
+        // The sides ran unequally often, so the check starts afresh.
+        ours = our_other, theirs = their_other;
+        step(ours, our_other), step(theirs, their_other);
         if (ours.to_bitset() != theirs) fail("the small bitmaps differ");
     };
     time("count", [](auto &a, auto &) { keep(a.count()); });
