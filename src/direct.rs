@@ -56,33 +56,10 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
             let visit = identity(inlined!(|(word, cell)| {
                 answer(Some(value::<BITS>(Word::get(word), place::<BITS>(cell).1)).filter(|_| cell <= last))
             }));
-            pipeline(
-                (words, Intent::Read),
-                items,
-                answers,
-
-                locate,
-                visit,
-            )
+            pipeline((words, Intent::Read), items, answers, locate, visit)
         });
     }
-}
 
-impl<const BITS: u32> Direct<BITS, false> {
-    /// Adds one to the cell at each index, or to none if any is out of range.
-    pub fn increment_all(store: &Store, indices: &[u64]) -> Result<()> {
-        // The top bit of this is set if the index has it, or if the subtraction wraps. Unlike a comparison of
-        // unsigned numbers, every level can do that on vectors.
-        let last = store.spec.cells.wrapping_sub(1);
-        let outside = dispatch!(narrow: store.words.level, |_simd| {
-            indices.iter().fold(0, |outside, &index| outside | index | last.wrapping_sub(index))
-        });
-        require(outside >> 63 == 0, Cause::OutOfRange)?;
-        Self::increment(store, &indices)
-    }
-}
-
-impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     /// Adds one to the cell of each item, which must be in range.
     #[inline(always)]
     pub fn increment(store: &Store, items: &dyn Keys) -> Result<()> {
@@ -98,7 +75,6 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
 
     fn increment_each(self, words: &Words, items: &[u64]) {
         with_words!(narrow: words, |_simd, words| {
-
             let locate = identity(inlined!(|item| {
                 let (word, shift) = place::<BITS>(self.cell(item));
                 (&words[word], shift)
@@ -106,14 +82,21 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
             let visit = identity(inlined!(|(word, shift)| {
                 Word::change(word, inlined!(|word| incremented::<BITS>(word, shift)));
             }));
-            pipeline(
-                (words, Intent::Write),
-                items,
-                &mut no_answers(items.len()),
-
-                locate,
-                visit,
-            )
+            pipeline((words, Intent::Write), items, &mut no_answers(items.len()), locate, visit)
         });
+    }
+}
+
+impl<const BITS: u32> Direct<BITS, false> {
+    /// Adds one to the cell at each index, or to none if any is out of range.
+    pub fn increment_all(store: &Store, indices: &[u64]) -> Result<()> {
+        // The top bit of this is set if the index has it, or if the subtraction wraps. Unlike a comparison of
+        // unsigned numbers, every level can do that on vectors.
+        let last = store.spec.cells.wrapping_sub(1);
+        let outside = dispatch!(narrow: store.words.level, |_simd| {
+            indices.iter().fold(0, |outside, &index| outside | index | last.wrapping_sub(index))
+        });
+        require(outside >> 63 == 0, Cause::OutOfRange)?;
+        Self::increment(store, &indices)
     }
 }

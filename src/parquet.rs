@@ -127,14 +127,18 @@ impl Parquet {
     pub fn set_many(&self, values: &dyn Keys) -> Result<()> {
         self.words.writable()?;
         self.run(values, &mut no_answers(values.count()), |blocks, hashes, nothing| {
-            dispatch!(narrow: self.words.level, |simd| each(blocks, hashes, nothing, inlined!(|block, hash| set_in(simd, block, hash))))
+            dispatch!(narrow: self.words.level, |simd| {
+                each(blocks, hashes, nothing, inlined!(|block, hash| set_in(simd, block, hash)))
+            })
         })
     }
 
     /// [`Parquet::test`] for each value, as in [`Parquet::set_many`].
     pub fn test_many(&self, values: &dyn Keys, found: &mut [bool]) -> Result<()> {
         self.run(values, found, |blocks, hashes, found| {
-            dispatch!(narrow: self.words.level, |simd| each(blocks, hashes, found, inlined!(|block, hash| is_in(simd, block, hash))))
+            dispatch!(narrow: self.words.level, |simd| {
+                each(blocks, hashes, found, inlined!(|block, hash| is_in(simd, block, hash)))
+            })
         })
     }
 

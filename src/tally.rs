@@ -1,5 +1,7 @@
 //! The tally: two bits per cell, for never, once, twice, or more.
 
+use std::convert::identity;
+
 use crate::bitmap::Bitmap;
 use crate::bulk::{self, At};
 use crate::cells;
@@ -31,22 +33,13 @@ impl Stored for Tally {
 
 /// Counts the cells that `$select` gives of each line, among `$cells`, which fill pairs of lines.
 macro_rules! count_cells {
-    ($tally:expr, $cells:expr, |$line:ident| $select:expr) => {
+    ($tally:expr, $cells:expr, $select:expr) => {
         read_words!($tally.store.words, |simd, words| {
-            bulk::count(
-                simd,
-                $cells,
-                inlined!(|at| {
-                    let [first, second] = line_pair(simd, words, at);
-                    ({
-                        let $line = first;
-                        $select
-                    }) | ({
-                        let $line = second;
-                        $select
-                    } << 1)
-                }),
-            )
+            let both = identity(inlined!(|at| {
+                let [first, second] = line_pair(simd, words, at);
+                $select(first) | ($select(second) << 1)
+            }));
+            bulk::count(simd, $cells, both)
         })
     };
 }
@@ -198,8 +191,8 @@ impl Tally {
         for start in (0..paired).step_by(STRETCH_CELLS as usize) {
             let end = paired.min(start + STRETCH_CELLS);
             bits += self.store.occupied::<1>(2 * start..2 * end);
-            twos_and_threes += count_cells!(self, start..end, |line| (line >> 1) & cells::lowest_bits::<2>());
-            threes += count_cells!(self, start..end, |line| cells::full::<2, _>(line));
+            twos_and_threes += count_cells!(self, start..end, at_least_two);
+            threes += count_cells!(self, start..end, cells::full::<2, _>);
         }
         // Cells that other threads raise between the counts must not make a difference negative.
         let mut histogram = [
@@ -252,6 +245,11 @@ impl Tally {
             bulk::decode(simd, cells, indices, inlined!(|at| bitmap_line(simd, words, at, state)))
         }))
     }
+}
+
+#[inline(always)]
+fn at_least_two<S: Simd>(line: Line<S>) -> Line<S> {
+    (line >> 1) & cells::lowest_bits::<2>()
 }
 
 #[inline(always)]

@@ -93,9 +93,8 @@ fn mask<S: Simd>(simd: S, bits: &Range<u64>, index: usize) -> Line<S> {
         let whole = (bit / 64) as usize;
         let under = Line::from_slice(simd, &WORDS.as_flattened()[LINE_WORDS - whole..][..LINE_WORDS]);
         let through = (LINE_WORDS - whole).saturating_sub(1);
-        under
-            | (Line::from_slice(simd, &WORDS.as_flattened()[through..][..LINE_WORDS])
-                & ((1 << (bit % 64)) - 1))
+        let partial = Line::from_slice(simd, &WORDS.as_flattened()[through..][..LINE_WORDS]);
+        under | (partial & ((1 << (bit % 64)) - 1))
     }
     let within = |bit: u64| bit.saturating_sub(index as u64 * LINE_BITS).min(LINE_BITS);
     below(simd, within(bits.end)) & !below(simd, within(bits.start))
@@ -109,7 +108,8 @@ pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Lin
     let mut total = Line::splat(simd, 0);
     let mut next = whole.start;
     if crate::simd::is_avx2(simd) && whole.len() > BATCH {
-        // AVX2 has no instruction that counts. So, after Harley and Seal, sum the lines bit by bit, and count only what carries out.
+        // AVX2 has no instruction that counts. So, after Harley and Seal, sum the lines bit by bit, and count
+        // only what carries out.
         #[inline(always)]
         fn carry<S: Simd>(sum: &mut Line<S>, a: Line<S>, b: Line<S>) -> Line<S> {
             let (before, odd) = (*sum, a ^ b);

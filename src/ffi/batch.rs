@@ -89,7 +89,8 @@ pub(super) unsafe fn key_array<'a>(keys: *const bitsift_key, count: usize) -> Re
     // A top bit shows a NULL or an impossible length. Both are rare, and this pass has no branch.
     let (lines, rest) = array(keys.as_ptr().cast::<u64>(), 2 * keys.len())?.as_chunks();
     let doubts = dispatch!(narrow: Level::chosen(), |simd| {
-        let mut doubts = Line::splat(simd, rest.chunks(2).fold(0, |doubts, key| doubts | key[0].wrapping_sub(1) | key[1]));
+        let last_few = rest.chunks(2).fold(0, |doubts, key| doubts | key[0].wrapping_sub(1) | key[1]);
+        let mut doubts = Line::splat(simd, last_few);
         for &line in lines {
             doubts |= Line::load_array(simd, line) - Line::load_array(simd, [1, 0, 1, 0, 1, 0, 1, 0]);
         }

@@ -65,7 +65,11 @@ impl Counting {
             with_words!(narrow: &self.store.words, |simd, words| {
                 if let [round] = rounds.all() {
                     return round.each((simd, words, Intent::Write), digests, removed, inlined!(|pattern, block| {
-                        pattern.is_in(simd, block) && { pattern.take_from(simd, block); true }
+                        let present = pattern.is_in(simd, block);
+                        if present {
+                            pattern.take_from(simd, block);
+                        }
+                        present
                     }));
                 }
                 rounds.key_by_key(

@@ -85,7 +85,7 @@ impl Growing {
         room(self.newest())
     }
 
-    /// Makes sure that `keys` new keys fit. The pages of a spare cost nothing until they are touched.
+    /// Makes sure that `keys` new keys fit.  A large spare costs no memory until it is touched.
     fn reserve(&mut self, keys: u64) -> Result<()> {
         while self.stages[self.active - 1..].iter().map(room).fold(0, u64::saturating_add) < keys {
             require(self.stages.len() < MAX_STORES, Cause::TooLarge)?;

@@ -107,7 +107,6 @@ impl<const BITS: u32> Round<BITS> {
     pub fn each<W: Word, A>(
         self,
         (simd, words, intent): (impl Simd, &[W], Intent),
-
         digests: &[u64],
         answers: &mut [A],
         visit: impl Fn(Pattern<BITS>, &Block<W>) -> A,
@@ -133,23 +132,15 @@ impl<const BITS: u32> Round<BITS> {
 
     pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
         with_words!(wide: words, |simd, words| {
-            self.each(
-                (simd, words, Intent::Read),
-                digests,
-                found,
-                inlined!(|pattern, block| pattern.is_in(simd, block)),
-            )
+            let setting = (simd, words, Intent::Read);
+            self.each(setting, digests, found, inlined!(|pattern, block| pattern.is_in(simd, block)))
         });
     }
 
     pub fn test_and_set_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
         with_words!(narrow: words, |simd, words| {
-            self.each(
-                (simd, words, Intent::Write),
-                digests,
-                found,
-                inlined!(|pattern, block| pattern.add_to(simd, block)),
-            )
+            let setting = (simd, words, Intent::Write);
+            self.each(setting, digests, found, inlined!(|pattern, block| pattern.add_to(simd, block)))
         });
     }
 
@@ -158,8 +149,8 @@ impl<const BITS: u32> Round<BITS> {
         let word = move |digest| reduce(mix(digest, self.salt), self.blocks) as usize * LINE_WORDS;
         share.write(digests, word, |words, digests| {
             with_words!(wide: words, |simd, words| {
-                let set = identity(inlined!(|pattern: Pattern<BITS>, block: &_| _ = pattern.add_to(simd, block)));
-                self.each((simd, words, Intent::Write), digests, &mut no_answers(digests.len()), set)
+                let (setting, nothing) = ((simd, words, Intent::Write), &mut no_answers(digests.len()));
+                self.each(setting, digests, nothing, inlined!(|pattern, block| _ = pattern.add_to(simd, block)))
             })
         });
     }

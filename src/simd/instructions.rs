@@ -71,7 +71,12 @@ pub(crate) fn prefetch_to_write<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and changes no register or memory. CPUs that lack the first ignore it.
     unsafe {
-        std::arch::asm!("prefetchw [{0}]", "prefetcht0 [{0}]", in(reg) address, options(readonly, nostack, preserves_flags))
+        std::arch::asm!(
+            "prefetchw [{0}]",
+            "prefetcht0 [{0}]",
+            in(reg) address,
+            options(readonly, nostack, preserves_flags),
+        )
     };
     #[cfg(target_arch = "aarch64")]
     // SAFETY: a prefetch never faults, and changes no register or memory.

@@ -91,7 +91,9 @@ macro_rules! dispatch {
     (wide: $level:expr, |$simd:ident| $kernel:expr) => {
         match $level.0 {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx512($simd) => $crate::simd::Simd::vectorize($simd, $crate::simd::inlined!(move || $kernel)),
+            $crate::simd::Token::Avx512($simd) => {
+                $crate::simd::Simd::vectorize($simd, $crate::simd::inlined!(move || $kernel))
+            }
             token => $crate::simd::dispatch!(narrow: $crate::simd::Level(token), |$simd| $kernel),
         }
     };

@@ -38,20 +38,13 @@ pub struct Store {
 /// `$words = $combine` of them and of the same bits of `$other`, for stores that are alike.
 macro_rules! combine {
     ($width:ident: $store:expr, $other:expr, |$a:ident, $b:ident| $combine:expr) => {{
-        let (store, other): (&$crate::store::Store, &$crate::store::Store) = ($store, $other);
-        let bits = store.spec.bits();
+        use $crate::bulk::{Direction, line, update};
+        use $crate::simd::inlined;
+        let (store, other, bits) = ($store, $other, 0..$store.spec.bits());
         store.prepare_to_combine(other).map(|()| {
             $crate::words::with_words!($width: &store.words, &other.words, |simd, words, others| {
-                let source =
-                    std::convert::identity($crate::simd::inlined!(|at| $crate::bulk::line(simd, others, at)));
-                $crate::bulk::update(
-                    simd,
-                    words,
-                    0..bits,
-                    $crate::bulk::Direction::Up,
-                    source,
-                    $crate::simd::inlined!(|$a, $b| $combine),
-                )
+                let source = std::convert::identity(inlined!(|at| line(simd, others, at)));
+                update(simd, words, bits, Direction::Up, source, inlined!(|$a, $b| $combine))
             })
         })
     }};
