@@ -40,11 +40,11 @@ macro_rules! combine {
     ($width:ident: $store:expr, $other:expr, |$a:ident, $b:ident| $combine:expr) => {{
         use $crate::bulk::{Direction, line, update};
         use $crate::simd::inlined;
-        let (store, other, bits) = ($store, $other, 0..$store.spec.bits());
+        let (store, other, bits) = ($store, $other, $store.spec.bits());
         store.prepare_to_combine(other).map(|()| {
             $crate::words::with_words!($width: &store.words, &other.words, |simd, words, others| {
                 let source = std::convert::identity(inlined!(|at| line(simd, others, at)));
-                update(simd, words, bits, Direction::Up, source, inlined!(|$a, $b| $combine))
+                update(simd, words, 0..bits, Direction::Up, source, inlined!(|$a, $b| $combine))
             })
         })
     }};
