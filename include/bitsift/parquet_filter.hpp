@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "detail/batch.hpp"
-#include "detail/structure.hpp"
+#include "detail/owner.hpp"
 
 namespace bitsift {
 
@@ -57,7 +57,7 @@ public:
             return call(calls::test, encode_(values));
         } else {
             return detail::batches(values, encode_, false)
-                .template ask<bool>(bitsift_parquet_test_batch, handle_.get(), out...);
+                .template ask<bool>(bitsift_parquet_test_batch, native_handle(), out...);
         }
     }
 

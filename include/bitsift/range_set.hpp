@@ -44,12 +44,12 @@ public:
 
     template <class Range, class = detail::if_range<Range>>
     void set(Range&& values) {
-        batched(values).write(detail::on_indices<bitsift_bitmap_set_many>, bits_.native_handle());
+        batched(values).template write_indices<bitsift_bitmap_set_many>(bits_.native_handle(), bits_.size());
     }
 
     template <class Range, class... Out, class = detail::if_range<Range>>
     auto test(Range&& values, Out... out) const {
-        constexpr auto call = detail::on_indices<bitsift_bitmap_test_many>;
+        constexpr auto call = detail::on_array<bitsift_bitmap_test_many>;
         return batched(values).template ask<bool>(call, bits_.native_handle(), out...);
     }
 

@@ -78,7 +78,7 @@ public:
     template <class Range, class = detail::if_range<Range>>
     void add(Range&& indices) {
         detail::batches(indices, detail::encode_index, is_threaded())
-            .write(detail::on_indices<bitsift_tally_add_many>, native_handle());
+            .template write_indices<bitsift_tally_add_many>(native_handle(), cells());
     }
 
     // 0, 1, 2, or 3 for more.
@@ -91,7 +91,7 @@ public:
     template <class Range, class... Out, class = detail::if_range<Range>>
     auto get(Range&& indices, Out... out) const {
         return detail::batches(indices, detail::encode_index, is_threaded())
-            .template ask<std::uint8_t>(detail::on_indices<bitsift_tally_get_many>, native_handle(), out...);
+            .template ask<std::uint8_t>(detail::on_array<bitsift_tally_get_many>, native_handle(), out...);
     }
 
     using tally_base::reset;
@@ -103,7 +103,7 @@ public:
             detail::result_of<bitsift_bitmap*>(bitsift_tally_to_bitmap, native_handle(), state));
     }
 
-    // Their indices, in order, as a range. It must not outlive the tally.
+    // Their indices, in order, as a range. It must not outlive the tally, or an assignment to it.
     auto indices(std::uint8_t state) const& {
         using iterator = detail::index_iterator<std::uint64_t, detail::decode_cells>;
         return range(iterator({native_handle(), state}), iterator());
@@ -131,7 +131,7 @@ public:
 
     template <class Keys>
     void add(Keys&& keys) {
-        this->write(BITSIFT_KEYED_CALL(bitsift_tally_add_key), bitsift_tally_add_key_batch, keys);
+        this->write(BITSIFT_KEYED_CALL(bitsift_tally_add_key), BITSIFT_BATCH_CALL(bitsift_tally_add_key), keys);
     }
 
     // An upper bound on how often a key came, where 3 means 3 or more: other keys may share its cell.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -14,37 +13,14 @@
 #include "../error.hpp"
 #include "../key.hpp"
 #include "../range.hpp"
+#include "batch_forms.hpp"
 
 namespace bitsift::detail {
 
 // What the library itself takes at a time, so that staging stays in the first-level cache.
-inline constexpr std::size_t stack_stage = 1024;
-// Enough to keep the threads of the `threads` option busy.
-inline constexpr std::size_t threaded_stage = std::size_t{1} << 20;
-
-template <class T>
-inline constexpr bool is_record = false;
-template <class Byte, std::size_t Width>
-inline constexpr bool is_record<std::array<Byte, Width>> = Width > 0 && sizeof(std::array<Byte, Width>) == Width;
-
-// The BITSIFT_BATCH_ constant for an array of `T`, or 0.
-template <class T>
-constexpr std::uint32_t batch_kind() {
-    if constexpr (std::is_enum_v<T>) return batch_kind<std::underlying_type_t<T>>();
-    if (std::is_integral_v<T> && sizeof(T) == 8) return BITSIFT_BATCH_U64;
-    if (std::is_integral_v<T> && sizeof(T) == 4) return std::is_signed_v<T> ? BITSIFT_BATCH_I32 : BITSIFT_BATCH_U32;
-    if (std::is_same_v<T, float>) return BITSIFT_BATCH_F32;
-    if (std::is_same_v<T, double>) return BITSIFT_BATCH_F64;
-    if (std::is_same_v<T, bitsift_key>) return BITSIFT_BATCH_KEYS;
-    if (std::is_same_v<T, hashed_key>) return BITSIFT_BATCH_HASHES;
-    if (std::is_same_v<T, caller_hash>) return BITSIFT_BATCH_CALLER_HASHES;
-    return is_record<T> ? BITSIFT_BATCH_RECORDS : 0;
-}
-
-template <class T>
-bitsift_batch batch_of(const T* items, std::size_t count) {
-    return {batch_kind<T>(), count, items, is_record<T> ? sizeof(T) : 0, nullptr, nullptr, 0};
-}
+inline constexpr std::size_t short_stage = 1024;
+// Enough to keep the threads of the `threads` option busy, and the most that is held of a stream.
+inline constexpr std::size_t long_stage = std::size_t{1} << 20;
 
 template <class Iterator, class Category, class = void>
 inline constexpr bool has_category = false;
@@ -52,142 +28,6 @@ template <class Iterator, class Category>
 inline constexpr bool
     has_category<Iterator, Category, std::void_t<typename std::iterator_traits<Iterator>::iterator_category>> =
         std::is_base_of_v<Category, typename std::iterator_traits<Iterator>::iterator_category>;
-
-template <class Iterator, class Value>
-inline constexpr bool is_contiguous =
-    std::is_pointer_v<Iterator> ||
-    is_one_of<Iterator, typename std::vector<Value>::iterator, typename std::vector<Value>::const_iterator>;
-
-// A range, and how to turn each of its elements into an item of a batch.
-template <class Range, class Encoder>
-class batches {
-public:
-    batches(Range& elements, const Encoder& encode, bool threaded)
-        : elements_(elements), encode_(encode), threaded_(threaded) {}
-
-    // Runs `call(handle, batch)` on each batch in turn.
-    template <class Call, class Handle>
-    void write(Call call, Handle* handle) const {
-        each([&](const bitsift_batch& batch) { check(call(handle, &batch)); });
-    }
-
-    // Runs `call(handle, batch, answers)` on each batch in turn, and sends the answers to `out`.
-    template <class Answer, class Call, class Handle, class Out>
-    Out ask(Call call, Handle* handle, Out out) const {
-        if constexpr (is_one_of<Out, Answer*, stored<Answer>*>) {
-            each([&](const bitsift_batch& batch) {
-                check(call(handle, &batch, reinterpret_cast<Answer*>(out)));
-                out += batch.count;
-            });
-        } else {
-            std::vector<stored<Answer>> answers;
-            each([&](const bitsift_batch& batch) {
-                answers.resize(batch.count);
-                check(call(handle, &batch, reinterpret_cast<Answer*>(answers.data())));
-                for (const auto answer : answers) *out++ = static_cast<Answer>(answer);
-            });
-        }
-        return out;
-    }
-
-    // The same into a new vector.
-    template <class Answer, class Call, class Handle>
-    auto ask(Call call, Handle* handle) const {
-        std::vector<stored<Answer>> answers;
-        if constexpr (is_countable) {
-            answers.resize(count());
-            ask<Answer>(call, handle, answers.data());
-        } else {
-            ask<Answer>(call, handle, std::back_inserter(answers));
-        }
-        return answers;
-    }
-
-private:
-    using iterator = decltype(std::begin(std::declval<Range&>()));
-    using reference = decltype(*std::declval<iterator&>());
-    using element = bare<reference>;
-    using item = decltype(std::declval<const Encoder&>()(std::declval<reference>()));
-
-    // Packing a std::vector<bool> would take longer than the queries.
-    template <class Answer>
-    using stored = std::conditional_t<std::is_same_v<Answer, bool>, std::uint8_t, Answer>;
-
-    static constexpr bool is_countable = has_category<iterator, std::forward_iterator_tag> &&
-                                         std::is_same_v<iterator, decltype(std::end(std::declval<Range&>()))>;
-    static constexpr bool is_indexable = is_countable && has_category<iterator, std::random_access_iterator_tag>;
-    // Whether an element is still there after its iterator has moved on.
-    static constexpr bool is_stable =
-        has_category<iterator, std::forward_iterator_tag> && std::is_lvalue_reference_v<reference>;
-
-    static constexpr bool is_readable_in_place() {
-        if constexpr (is_countable && Encoder::template keeps<element> && batch_kind<element>() != 0) {
-            return std::is_same_v<element_of<Range>, element> || is_contiguous<iterator, element>;
-        }
-        return false;
-    }
-
-    std::size_t count() const {
-        return static_cast<std::size_t>(std::distance(std::begin(elements_), std::end(elements_)));
-    }
-
-    template <class Use>
-    void each(Use use) const {
-        if constexpr (is_readable_in_place()) {
-            if (const std::size_t size = count()) use(batch_of(&*std::begin(elements_), size));
-        } else if constexpr (std::is_same_v<item, std::string> || (std::is_same_v<item, bitsift_key> && !is_stable)) {
-            stage_copies(use);
-        } else {
-            item on_stack[stack_stage];
-            std::size_t capacity = threaded_ ? threaded_stage : stack_stage;
-            if constexpr (is_countable) {
-                if (threaded_) capacity = std::min(capacity, count());
-            }
-            const std::unique_ptr<item[]> on_heap(capacity > stack_stage ? new item[capacity] : nullptr);
-            stage(on_heap ? on_heap.get() : on_stack, capacity, use);
-        }
-    }
-
-    template <class Use>
-    void stage(item* items, std::size_t capacity, Use use) const {
-        auto next = std::begin(elements_);
-        for (const auto end = std::end(elements_); next != end;) {
-            std::size_t size = 0;
-            if constexpr (is_indexable) {
-                // A loop with one exit can be vectorised.
-                size = std::min(capacity, static_cast<std::size_t>(end - next));
-                for (std::size_t at = 0; at < size; ++at, ++next) items[at] = encode_(*next);
-            } else {
-                for (; size < capacity && next != end; ++next) items[size++] = encode_(*next);
-            }
-            use(batch_of(items, size));
-        }
-    }
-
-    // For text that would not outlive its turn.
-    template <class Use>
-    void stage_copies(Use use) const {
-        const std::size_t capacity = threaded_ ? threaded_stage : stack_stage;
-        std::string bytes;
-        std::vector<std::int64_t> offsets;
-        const auto append = [&](bitsift_key key) {
-            if (!key.data && key.len > 0) fail(BITSIFT_ERROR_NULL);
-            bytes.append(static_cast<const char*>(key.data), key.len);
-            offsets.push_back(static_cast<std::int64_t>(bytes.size()));
-        };
-        auto next = std::begin(elements_);
-        for (const auto end = std::end(elements_); next != end;) {
-            bytes.clear();
-            offsets.assign(1, 0);
-            for (; offsets.size() <= capacity && next != end; ++next) append(borrow(encode_(*next)));
-            use({BITSIFT_BATCH_OFFSETS64, offsets.size() - 1, bytes.data(), 0, offsets.data(), nullptr, 0});
-        }
-    }
-
-    Range& elements_;
-    const Encoder& encode_;
-    bool threaded_;
-};
 
 struct index_encoder {
     template <class T>
@@ -201,10 +41,190 @@ struct index_encoder {
 };
 inline constexpr index_encoder encode_index;
 
-// Gives a batch of indices to a C call that takes an array.
-template <auto Call>
-inline constexpr auto on_indices = [](auto* handle, const bitsift_batch* batch, auto... out) {
-    return Call(handle, static_cast<const std::uint64_t*>(batch->data), batch->count, out...);
+// A range, and how to turn each of its elements into an item of a batch.
+template <class Range, class Encoder>
+class batches {
+public:
+    batches(Range& elements, const Encoder& encode, bool threaded)
+        : elements_(elements), encode_(encode), stage_(threaded ? long_stage : short_stage) {}
+
+    // Runs `call(handle, batch)` on each batch in turn.
+    template <class Call, class Handle>
+    void write(Call call, Handle* handle) const {
+        each(stage_for<Handle>(), [=](const bitsift_batch& batch) { check(call(handle, &batch)); });
+    }
+
+    // The same for indices, which must be below `limit`.
+    template <auto Call, class Handle>
+    void write_indices(Handle* handle, std::uint64_t limit) const {
+        const auto is_bad = [&](const auto& index) { return encode_(index) >= limit; };
+        each(stage_unless(is_bad, BITSIFT_ERROR_OUT_OF_RANGE),
+             [=](const bitsift_batch& batch) { check(on_array<Call>(handle, &batch)); });
+    }
+
+    // Runs `call(handle, batch, answers)` on each batch in turn, and sends the answers to `out`.
+    template <class Answer, class Call, class Handle, class Out>
+    Out ask(Call call, Handle* handle, Out out) const {
+        if constexpr (is_one_of<Out, Answer*, stored<Answer>*>) {
+            each(stage_for<Handle>(), [&](const bitsift_batch& batch) {
+                check(call(handle, &batch, reinterpret_cast<Answer*>(out)));
+                out += batch.count;
+            });
+        } else {
+            std::vector<stored<Answer>> answers;
+            each(stage_for<Handle>(), [&](const bitsift_batch& batch) {
+                answers.resize(batch.count);
+                check(call(handle, &batch, reinterpret_cast<Answer*>(answers.data())));
+                for (const auto answer : answers) *out++ = static_cast<Answer>(answer);
+            });
+        }
+        return out;
+    }
+
+    // The same into a new vector.
+    template <class Answer, class Call, class Handle>
+    auto ask(Call call, Handle* handle) const {
+        std::vector<stored<Answer>> answers;
+        if constexpr (is_indexable) answers.reserve(count());
+        each(stage_for<Handle>(), [&](const bitsift_batch& batch) {
+            const std::size_t first = answers.size();
+            answers.resize(first + batch.count);
+            check(call(handle, &batch, reinterpret_cast<Answer*>(answers.data() + first)));
+        });
+        return answers;
+    }
+
+private:
+    using iterator = decltype(std::begin(std::declval<Range&>()));
+    using reference = decltype(*std::declval<iterator&>());
+    using element = bare<reference>;
+    using item = decltype(std::declval<const Encoder&>()(std::declval<reference>()));
+
+    // Packing a std::vector<bool> would take longer than the queries.
+    template <class Answer>
+    using stored = std::conditional_t<std::is_same_v<Answer, bool>, std::uint8_t, Answer>;
+
+    static constexpr bool is_stream = !has_category<iterator, std::forward_iterator_tag>;
+    // Only these are ever read twice: a filtered view may give other elements the second time.
+    static constexpr bool is_indexable = has_category<iterator, std::random_access_iterator_tag> &&
+                                         std::is_same_v<iterator, decltype(std::end(std::declval<Range&>()))>;
+    // Whether an element is still there after its iterator has moved on. One with a destructor may own the element,
+    // as a tokenizer's does.
+    static constexpr bool is_stable =
+        !is_stream && std::is_lvalue_reference_v<reference> && std::is_trivially_destructible_v<iterator>;
+
+    static constexpr bool is_text_item = is_one_of<item, bitsift_key, std::string>;
+    static constexpr bool needs_copies = std::is_same_v<item, std::string> || (is_text_item && !is_stable);
+
+    // Whether the library could read the elements where they are, and whether they surely lie end to end there.
+    static constexpr bool is_readable = is_indexable && std::is_lvalue_reference_v<reference> &&
+                                        Encoder::template keeps<element> && batch_kind<element>() != 0;
+    static constexpr bool is_array() {
+        if constexpr (is_readable) {
+            using vector = std::vector<element>;
+            return std::is_pointer_v<iterator> ||
+                   is_one_of<iterator, typename vector::iterator, typename vector::const_iterator>;
+        }
+        return false;
+    }
+
+    std::size_t count() const { return static_cast<std::size_t>(std::end(elements_) - std::begin(elements_)); }
+
+    // A strided view has data() too.
+    bool lies_in_place() const {
+        if constexpr (is_readable && !is_array() && std::is_same_v<element_of<Range>, element>) {
+            return count() == 0 || &*std::prev(std::end(elements_)) == &*std::begin(elements_) + (count() - 1);
+        }
+        return is_array();
+    }
+
+    // The library checks a batch before it writes, so a range that goes in one is written whole or not at all.
+    static constexpr std::size_t whole_stage = is_stream ? long_stage : SIZE_MAX;
+
+    // How many keys go in a batch for a call on a `Handle`, so that a bad one is refused before any is written.
+    template <class Handle>
+    std::size_t stage_for() const {
+        if constexpr (std::is_const_v<Handle>) {
+            return stage_;
+        } else if constexpr (is_text_item && std::is_pointer_v<element>) {
+            return stage_unless([](element text) { return !text; }, BITSIFT_ERROR_NULL);
+        } else {
+            return is_one_of<element, hashed_key, bitsift_key> ? whole_stage : stage_;
+        }
+    }
+
+    // Looks for a bad element first if the range can be read twice, which spares holding it whole.
+    template <class IsBad>
+    std::size_t stage_unless([[maybe_unused]] IsBad is_bad, [[maybe_unused]] bitsift_status cause) const {
+        if constexpr (is_indexable) {
+            const bool is_one_batch = count() <= stage_ || lies_in_place();
+            // A count has no early exit, so it can be vectorised.
+            if (!is_one_batch && std::count_if(std::begin(elements_), std::end(elements_), is_bad) > 0) fail(cause);
+            return stage_;
+        }
+        return whole_stage;
+    }
+
+    // Passes `use` the batches, of at most `stage` items unless the elements are read in place.
+    template <class Use>
+    void each([[maybe_unused]] std::size_t stage, Use use) const {
+        if constexpr (is_readable) {
+            if (lies_in_place()) return count() == 0 ? void() : use(batch_of(&*std::begin(elements_), count()));
+        }
+        if constexpr (needs_copies) {
+            stage_in<text_buffer>(stage, use);
+        } else if constexpr (!is_indexable) {
+            stage_in<item_buffer<item>>(stage, use);
+        } else if constexpr (!is_array()) {
+            stage_counted(stage, use);
+        }
+    }
+
+    // With no allocation for a short stage, and in a loop that can be vectorised.
+    template <class Use>
+    void stage_counted(std::size_t stage, Use use) const {
+        std::size_t left = count();
+        stage = std::min(stage, left);
+        item on_stack[short_stage];
+        const std::unique_ptr<item[]> on_heap(stage > short_stage ? new item[stage] : nullptr);
+        item* const items = on_heap ? on_heap.get() : on_stack;
+        for (auto next = std::begin(elements_); left > 0;) {
+            const std::size_t size = std::min(left, stage);
+            for (std::size_t at = 0; at < size; ++at, ++next) items[at] = encode_(*next);
+            use(batch_of(items, size));
+            left -= size;
+        }
+    }
+
+    template <class Buffer, class Use>
+    void stage_in(std::size_t stage, Use use) const {
+        Buffer buffer;
+        buffer.reserve(short_stage);
+        auto next = std::begin(elements_);
+        for (const auto end = std::end(elements_); next != end; buffer.clear()) {
+            const auto fill = [&] {
+                for (; buffer.size() < stage && next != end; ++next) buffer.push_back(encode_(*next));
+            };
+#ifdef __cpp_exceptions
+            try {
+                fill();
+            } catch (const error&) {
+                throw;
+            } catch (...) {
+                // The caller's own code threw, and a stream cannot give these elements again.
+                if (is_stream) use(buffer.batch());
+                throw;
+            }
+#else
+            fill();
+#endif
+            use(buffer.batch());
+        }
+    }
+
+    Range& elements_;
+    const Encoder& encode_;
+    std::size_t stage_;
 };
 
 }  // namespace bitsift::detail

@@ -68,12 +68,12 @@ public:
     // The bit at each index of a range. Here an index out of range tests as false.
     template <class Range, class = if_range<Range>>
     Derived& set(Range&& indices) {
-        batched(indices).write(on_indices<bitsift_bitmap_set_many>, writer());
+        batched(indices).template write_indices<bitsift_bitmap_set_many>(writer(), self().size());
         return self();
     }
     template <class Range, class... Out, class = if_range<Range>>
     auto test(Range&& indices, Out... out) const {
-        return batched(indices).template ask<bool>(on_indices<bitsift_bitmap_test_many>, reader(), out...);
+        return batched(indices).template ask<bool>(on_array<bitsift_bitmap_test_many>, reader(), out...);
     }
 
     size_type count() const { return bitsift_bitmap_count(reader()); }
@@ -109,7 +109,7 @@ public:
         return index;
     }
 
-    // The indices of the set bits, in order, as a range. It must not outlive the bitmap.
+    // The indices of the set bits, in order, as a range. It must not outlive the bitmap, or an assignment to it.
     auto set_bits() const& {
         using iterator = index_iterator<size_type, decode_set_bits>;
         return range(iterator({reader()}), iterator());

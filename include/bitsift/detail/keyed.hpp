@@ -15,9 +15,9 @@
     BITSIFT_STRUCTURE_CALLS(name);                                                      \
     static constexpr auto hash = BITSIFT_HASH_CALL(bitsift_##name);                     \
     static constexpr auto set = BITSIFT_KEYED_CALL(bitsift_##name##_set);               \
-    static constexpr auto set_batch = bitsift_##name##_set_batch;                       \
+    static constexpr auto set_batch = BITSIFT_BATCH_CALL(bitsift_##name##_set);         \
     static constexpr auto test = BITSIFT_KEYED_CALL(bitsift_##name##_test);             \
-    static constexpr auto test_batch = bitsift_##name##_test_batch;                     \
+    static constexpr auto test_batch = BITSIFT_BATCH_CALL(bitsift_##name##_test);       \
     static constexpr auto test_set = BITSIFT_KEYED_CALL(bitsift_##name##_test_and_set); \
     static constexpr auto test_set_batch = bitsift_##name##_test_and_set_batch;         \
     static constexpr auto reset = bitsift_##name##_reset;                               \
@@ -86,7 +86,7 @@ template <class Derived, class Api, class Key, class... Hash>
 using keyed_structure = keyed<structure<Derived, Api, (is_functor<Hash> || ...)>, Api, Key, Hash...>;
 
 // Each call takes one key or a range of keys. A range's answers go to the iterator `out`, which is returned, or
-// without it into a std::vector. A moved-from filter says "maybe", and throws if it is written to.
+// without it into a std::vector. A moved-from filter says "maybe" to one key, and throws on a range or a write.
 template <class Derived, class Api, class Key, class... Hash>
 class filter : public keyed_structure<Derived, Api, Key, Hash...> {
     using base = keyed_structure<Derived, Api, Key, Hash...>;

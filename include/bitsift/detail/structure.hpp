@@ -1,15 +1,15 @@
-// What every structure shares: ownership of a handle, equality, files, buffers and the watermark.
+// What every structure shares: equality, files, buffers and the watermark.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "../error.hpp"
 #include "../options.hpp"
+#include "owner.hpp"
 
 // Names the C calls that every handle has, as the members of an `Api` class.
 #define BITSIFT_STRUCTURE_CALLS(name)                                 \
@@ -27,35 +27,6 @@
     static constexpr auto set_watermark = bitsift_##name##_set_watermark
 
 namespace bitsift::detail {
-
-template <class Handle, void (*Free)(Handle*)>
-struct deleter {
-    void operator()(Handle* handle) const noexcept { Free(handle); }
-};
-
-template <class Handle, void (*Free)(Handle*)>
-using unique_handle = std::unique_ptr<Handle, deleter<Handle, Free>>;
-
-// A handle with value semantics: a copy is a clone on the heap, and a move leaves null behind.
-template <class Api>
-class owner {
-public:
-    using handle = typename Api::handle;
-
-    explicit owner(handle* owned = nullptr, bool threaded = false) noexcept : handle_(owned), threaded_(threaded) {}
-    owner(const owner& other)
-        : owner(other.get() ? result_of<handle*>(Api::clone, other.get()) : nullptr, other.threaded_) {}
-    owner(owner&&) noexcept = default;
-    owner& operator=(const owner& other) { return this == &other ? *this : *this = owner(other); }
-    owner& operator=(owner&&) noexcept = default;
-
-    handle* get() const noexcept { return handle_.get(); }
-    bool threaded() const noexcept { return threaded_; }
-
-private:
-    unique_handle<handle, Api::destroy> handle_;
-    bool threaded_;
-};
 
 // `Derived` is made from an owner, and from the `hash` functors that the static functions below pass on. That
 // constructor refuses a handle which its type does not describe.
@@ -109,7 +80,7 @@ public:
     std::uint64_t watermark() const { return Api::watermark(reader()); }
     void set_watermark(std::uint64_t mark) { check(Api::set_watermark(self().writer(), mark)); }
 
-    // For calls to the C interface. It stays this object's, and is null after a move.
+    // For calls to the C interface. It stays this object's to resize and free, and is null after a move.
     native_type* native_handle() noexcept { return owner_.get(); }
     const native_type* native_handle() const noexcept { return owner_.get(); }
 
