@@ -149,16 +149,15 @@ impl Grant<'_, Any> {
     }
 
     pub fn update(mut self, column: &Column) -> Result<()> {
-        let nothing = &mut vec![(); column.len()];
         match &*self {
             Any::Bloom(filter) => column.with_keys(|keys| filter.set_many(keys)),
             Any::Counting(filter) => column.with_keys(|keys| filter.set_many(keys)),
             Any::Growing(_) => {
                 self.growing().and_then(|filter| column.with_keys(|keys| filter.set_many(keys)))
             }
-            Any::Bitmap(bitmap) => column.with_indices(nothing, |indices, _| bitmap.set_many(indices)),
+            Any::Bitmap(bitmap) => column.write_indices(bitmap.len(), |indices| bitmap.set_many(indices)),
             Any::Tally(tally) if tally.is_hashed() => column.with_keys(|keys| tally.add_keys(keys)),
-            Any::Tally(tally) => column.with_indices(nothing, |indices, _| tally.add_many(indices)),
+            Any::Tally(tally) => column.write_indices(tally.cells(), |indices| tally.add_many(indices)),
             Any::Closed => Err(Failure::closed()),
         }
     }

@@ -9,23 +9,14 @@ use pyo3::pyclass::CompareOp;
 use pyo3::types::PyBytes;
 
 use crate::any::{Any, Kind};
-use crate::batch;
+use crate::classes::{Bitmap, Object};
 use crate::errors::{Failure, Result, filled};
 use crate::ffi::{Buffer, Pace, Single};
+use crate::holds::{Holds, repr};
 use crate::options::{Keywords, Size, create};
-use crate::structure::{Holds, Object, Structure};
-
-/// An exact set of the integers below `bits`.
-#[pyclass(frozen, extends = Structure, module = "bitsift")]
-pub struct Bitmap;
+use crate::output::{to_array, to_bytes};
 
 type This<'py> = Bound<'py, Bitmap>;
-
-impl<'py> Holds<'py, Core> for This<'py> {
-    fn base(&self) -> &Bound<'py, Structure> {
-        self.as_super()
-    }
-}
 
 fn change(this: &This, index: Single, change: fn(&Core, u64) -> bitsift::Result<bool>) -> Result<bool> {
     let index = index.value().index()?;
@@ -59,34 +50,31 @@ fn decode(bitmap: &Core, from: u64, most: usize) -> Result<Vec<u64>> {
 impl Bitmap {
     #[new]
     #[pyo3(signature = (bits, **options))]
-    fn new(py: Python, bits: Size, options: Option<&Keywords>) -> Result<PyClassInitializer<Self>> {
-        Ok(PyClassInitializer::from(create(py, options, |options| Core::new(bits.0, options))?)
-            .add_subclass(Self))
+    fn new(py: Python, bits: Size, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Core::new(bits.0, options))
     }
 
     /// A copy of bare bits: "little" is Arrow's order within a byte, "big" that of Redis and NumPy's packbits.
     #[staticmethod]
     #[pyo3(signature = (data, bits = None, *, bitorder = "little"))]
-    fn from_packed<'py>(
-        py: Python<'py>,
-        data: Buffer,
-        bits: Option<Size>,
-        bitorder: &str,
-    ) -> Result<Object<'py>> {
+    fn from_packed(py: Python, data: Buffer, bits: Option<Size>, bitorder: &str) -> Result<Py<Self>> {
         let (bytes, order) = (data.bytes()?, bit_order(bitorder)?);
-        let bitmap = create(py, None, |options| {
+        create(py, None, |options| {
             let bitmap = Core::new(bits.map_or(8 * bytes.len() as u64, |bits| bits.0), options)?;
             bitmap.import(bytes, order).map(|()| bitmap)
-        });
-        bitmap?.into_object(py)
+        })
     }
 
     /// The bare bits, with the last byte padded with zeros.
     #[pyo3(signature = (*, bitorder = "little"))]
     fn to_packed<'py>(this: &Bound<'py, Self>, bitorder: &str) -> Result<Bound<'py, PyBytes>> {
-        let (order, bits) = (bit_order(bitorder)?, this.read(Pace::Brief, |bitmap| Ok(bitmap.len()))?);
-        let export = |bytes: &mut [u8]| Ok(this.read(Pace::Long, |bitmap| Ok(bitmap.export(bytes, order)?))?);
-        Ok(PyBytes::new_with(this.py(), bits.div_ceil(8) as usize, export)?)
+        let order = bit_order(bitorder)?;
+        to_bytes(
+            this.py(),
+            &this.base().get().guarded,
+            |any| Ok(Core::of(any)?.len().div_ceil(8) as usize),
+            |any, bytes| Ok(Core::of(any)?.export(bytes, order)?),
+        )
     }
 
     /// Changes `bits`, and gives any new ones `value`. Not for a mapping.
@@ -187,7 +175,7 @@ impl Bitmap {
             }
             Ok(indices)
         })?;
-        Ok(batch::to_array(this.py(), &indices)?)
+        Ok(to_array(this.py(), &indices)?)
     }
 
     /// `len(self & other)`, without building it.
@@ -240,7 +228,7 @@ impl Bitmap {
     }
 
     fn __repr__(this: &Bound<Self>) -> Result<String> {
-        Structure::repr(this.base(), |any| {
+        repr(this.base(), |any| {
             Core::of(any).map(|bitmap| format!("bits={} set={}", bitmap.len(), bitmap.count()))
         })
     }

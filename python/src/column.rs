@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bitsift::keys::Nullable;
-use bitsift::{HashFunction, Hasher, KeyValue, Keys};
+use bitsift::{Cause, HashFunction, Hasher, KeyValue, Keys};
 use pyo3::exceptions::PyTypeError;
 
 use crate::errors::{Result, filled};
@@ -240,13 +240,31 @@ impl<'a> Column<'a> {
         answers: &mut [A],
         work: impl Fn(&[u64], &mut [A]) -> bitsift::Result<()>,
     ) -> Result<()> {
-        match self.integers.filter(|_| self.validity.is_none()) {
+        match self.indices_in_place() {
             Some(indices) => Ok(work(indices, answers)?),
             None => self.with_converted(answers, |value| value.index().map(Some), work),
         }
     }
 
-    /// Runs `work` on what `convert` makes of the values, a stretch at a time. Nulls keep their answers.
+    /// The same for `write`, which refuses indices from `limit` up. If they must be converted, it gets those
+    /// before a bad one: they may have come from an iterator.
+    pub fn write_indices(&self, limit: u64, write: impl Fn(&[u64]) -> bitsift::Result<()>) -> Result<()> {
+        let checked = |value: Value| match value.index()? {
+            index if index < limit => Ok(Some(index)),
+            _ => Err(Cause::OutOfRange.into()),
+        };
+        match self.indices_in_place() {
+            Some(indices) => Ok(write(indices)?),
+            None => self.with_converted(&mut vec![(); self.len()], checked, |indices, _| write(indices)),
+        }
+    }
+
+    fn indices_in_place(&self) -> Option<&[u64]> {
+        self.integers.filter(|_| self.validity.is_none())
+    }
+
+    /// Runs `work` on what `convert` makes of the values, a stretch at a time, up to the first that it
+    /// refuses. Nulls keep their answers.
     pub fn with_converted<T, A: Copy + Default>(
         &self,
         answers: &mut [A],
@@ -258,7 +276,7 @@ impl<'a> Column<'a> {
         for first in (0..self.len()).step_by(STRETCH) {
             items.clear();
             places.clear();
-            for index in first..self.len().min(first + STRETCH) {
+            let converted = (first..self.len().min(first + STRETCH)).try_for_each(|index| -> Result<()> {
                 let value = self.value(index);
                 if !matches!(value, Value::Null)
                     && let Some(item) = convert(value)?
@@ -266,10 +284,12 @@ impl<'a> Column<'a> {
                     items.push(item);
                     places.push(index);
                 }
-            }
+                Ok(())
+            });
             replies.resize(items.len(), A::default());
             work(&items, &mut replies)?;
             places.iter().zip(&replies).for_each(|(&place, &reply)| answers[place] = reply);
+            converted?;
         }
         Ok(())
     }

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use bitsift::Cause;
-use pyo3::exceptions::{PyIndexError, PyKeyError, PyMemoryError, PyOSError, PySystemError, PyValueError};
+use pyo3::exceptions::{
+    PyIndexError, PyKeyError, PyMemoryError, PyOSError, PySystemError, PyTypeError, PyValueError,
+};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(bitsift._types, FormatError);
@@ -23,6 +25,10 @@ pub enum Failure {
 impl Failure {
     pub fn closed() -> Self {
         PyValueError::new_err("the structure is closed").into()
+    }
+
+    pub fn abstract_class() -> Self {
+        PyTypeError::new_err("call this on the class of the saved structure").into()
     }
 
     /// Names the file in an `OSError`.

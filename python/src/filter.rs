@@ -5,15 +5,12 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
 use crate::any::{Any, Kind};
+use crate::classes::{BloomFilter, CountingFilter, Filter, GrowingFilter, Object};
 use crate::errors::{Failure, Result};
 use crate::ffi::{Access, Pace, Single};
+use crate::holds::{Holds, repr};
 use crate::options::{Keywords, Size, create};
-use crate::structure::{Holds, Object, Structure};
 use crate::{batch, call_python};
-
-/// What the Bloom, counting and growing filters have in common.
-#[pyclass(frozen, subclass, extends = Structure, module = "bitsift")]
-pub struct Filter;
 
 fn stats(any: &Any) -> Result<Stats> {
     Ok(match any {
@@ -21,10 +18,6 @@ fn stats(any: &Any) -> Result<Stats> {
         Any::Growing(filter) => filter.stats(),
         other => Bloom::of(other)?.stats(),
     })
-}
-
-fn filter(base: Structure) -> PyClassInitializer<Filter> {
-    PyClassInitializer::from(base).add_subclass(Filter)
 }
 
 #[pymethods]
@@ -62,7 +55,7 @@ impl Filter {
     }
 
     fn __repr__(this: &Bound<Self>) -> Result<String> {
-        Structure::repr(this.as_super(), |any| {
+        repr(this.as_super(), |any| {
             let Stats { bits, k, capacity, estimated_keys, fp_rate, .. } = stats(any)?;
             Ok(format!(
                 "keys~{:.0} capacity={capacity} fp_rate={fp_rate:.1e} bits={bits} k={k}",
@@ -72,40 +65,19 @@ impl Filter {
     }
 }
 
-/// Says "certainly absent" or "maybe present", wrongly at most at `fp_rate` while it holds `expected_keys`.
-#[pyclass(frozen, extends = Filter, module = "bitsift")]
-pub struct BloomFilter;
-
-impl<'py> Holds<'py, Bloom> for Bound<'py, BloomFilter> {
-    fn base(&self) -> &Bound<'py, Structure> {
-        self.as_super().as_super()
-    }
-}
-
 #[pymethods]
 impl BloomFilter {
     #[new]
     #[pyo3(signature = (expected_keys, fp_rate, **options))]
-    fn new(
-        py: Python,
-        expected_keys: Size,
-        fp_rate: f64,
-        options: Option<&Keywords>,
-    ) -> Result<PyClassInitializer<Self>> {
-        Ok(filter(create(py, options, |options| Bloom::new(expected_keys.0, fp_rate, options))?)
-            .add_subclass(Self))
+    fn new(py: Python, expected_keys: Size, fp_rate: f64, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Bloom::new(expected_keys.0, fp_rate, options))
     }
 
     /// A filter of `bits` bits, rounded up to a multiple of 512, in which a key sets `k`.
     #[staticmethod]
     #[pyo3(signature = (bits, k, **options))]
-    fn with_bits<'py>(
-        py: Python<'py>,
-        bits: Size,
-        k: u32,
-        options: Option<&Keywords>,
-    ) -> Result<Object<'py>> {
-        create(py, options, |options| Bloom::with_bits(bits.0, k, options))?.into_object(py)
+    fn with_bits(py: Python, bits: Size, k: u32, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Bloom::with_bits(bits.0, k, options))
     }
 
     /// The same as `|=`.
@@ -130,40 +102,19 @@ impl BloomFilter {
     }
 }
 
-/// A Bloom filter that can also remove keys, in about four and a half times the memory.
-#[pyclass(frozen, extends = Filter, module = "bitsift")]
-pub struct CountingFilter;
-
-impl<'py> Holds<'py, Counting> for Bound<'py, CountingFilter> {
-    fn base(&self) -> &Bound<'py, Structure> {
-        self.as_super().as_super()
-    }
-}
-
 #[pymethods]
 impl CountingFilter {
     #[new]
     #[pyo3(signature = (expected_keys, fp_rate, **options))]
-    fn new(
-        py: Python,
-        expected_keys: Size,
-        fp_rate: f64,
-        options: Option<&Keywords>,
-    ) -> Result<PyClassInitializer<Self>> {
-        Ok(filter(create(py, options, |options| Counting::new(expected_keys.0, fp_rate, options))?)
-            .add_subclass(Self))
+    fn new(py: Python, expected_keys: Size, fp_rate: f64, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Counting::new(expected_keys.0, fp_rate, options))
     }
 
     /// A filter in `bits` bits of memory, rounded up to a multiple of 512, in which a key takes `k` counters.
     #[staticmethod]
     #[pyo3(signature = (bits, k, **options))]
-    fn with_bits<'py>(
-        py: Python<'py>,
-        bits: Size,
-        k: u32,
-        options: Option<&Keywords>,
-    ) -> Result<Object<'py>> {
-        create(py, options, |options| Counting::with_bits(bits.0, k, options))?.into_object(py)
+    fn with_bits(py: Python, bits: Size, k: u32, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Counting::with_bits(bits.0, k, options))
     }
 
     /// Undoes one `add`, or raises KeyError if the key is certainly absent. Remove only keys that were added:
@@ -213,21 +164,11 @@ impl CountingFilter {
     }
 }
 
-/// A Bloom filter that keeps to `fp_rate` however many keys come. `expected_keys` is only a first guess.
-#[pyclass(frozen, extends = Filter, module = "bitsift")]
-pub struct GrowingFilter;
-
 #[pymethods]
 impl GrowingFilter {
     #[new]
     #[pyo3(signature = (expected_keys, fp_rate, **options))]
-    fn new(
-        py: Python,
-        expected_keys: Size,
-        fp_rate: f64,
-        options: Option<&Keywords>,
-    ) -> Result<PyClassInitializer<Self>> {
-        Ok(filter(create(py, options, |options| Growing::new(expected_keys.0, fp_rate, options))?)
-            .add_subclass(Self))
+    fn new(py: Python, expected_keys: Size, fp_rate: f64, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Growing::new(expected_keys.0, fp_rate, options))
     }
 }

@@ -3,11 +3,15 @@
 mod any;
 mod batch;
 mod bitmap;
+mod buffers;
+mod classes;
 mod column;
 mod errors;
 mod ffi;
 mod filter;
+mod holds;
 mod options;
+mod output;
 mod parquet;
 mod structure;
 mod tally;
@@ -19,14 +23,14 @@ use pyo3::prelude::*;
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<structure::Structure>()?;
-    module.add_class::<filter::Filter>()?;
+    module.add_class::<classes::Structure>()?;
+    module.add_class::<classes::Filter>()?;
     module.add_class::<parquet::ParquetFilter>()?;
-    module.add_class::<bitmap::Bitmap>()?;
-    module.add_class::<tally::Tally>()?;
-    module.add_class::<filter::BloomFilter>()?;
-    module.add_class::<filter::CountingFilter>()?;
-    module.add_class::<filter::GrowingFilter>()?;
+    module.add_class::<classes::Bitmap>()?;
+    module.add_class::<classes::Tally>()?;
+    module.add_class::<classes::BloomFilter>()?;
+    module.add_class::<classes::CountingFilter>()?;
+    module.add_class::<classes::GrowingFilter>()?;
     ffi::speed_up(module.py())
 }
 

@@ -7,10 +7,9 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::any::{Any, Kind};
+use crate::classes::Class;
 use crate::errors::{Failure, Result};
 use crate::ffi::Buffer;
-use crate::structure::Structure;
 
 pub type Keywords<'py> = Bound<'py, PyDict>;
 
@@ -58,14 +57,14 @@ impl Settings {
     }
 
     /// Runs `make` without the GIL. `mapped` is whether it maps a file even without the option `path`.
-    pub fn open(
+    pub fn open<C: Class>(
         &self,
         py: Python,
         mapped: bool,
-        make: impl FnOnce(&Options) -> bitsift::Result<Any> + Send,
-    ) -> Result<Structure> {
+        make: impl FnOnce(&Options) -> bitsift::Result<C::Core> + Send,
+    ) -> Result<Py<C>> {
         let Self { seed, hash, concurrent, threads, ref path, recover, skip_checksum } = *self;
-        let any = py.detach(|| {
+        let core = py.detach(|| {
             let storage = path.as_ref().map_or(Storage::Heap, |path| Storage::File(&path.0));
             make(&Options {
                 seed,
@@ -78,11 +77,11 @@ impl Settings {
                 ..Options::default()
             })
         });
-        let any = any.map_err(|error| match path {
+        let core = core.map_err(|error| match path {
             Some(path) => Failure::from(error).at(&path.0),
             None => error.into(),
         })?;
-        Ok(Structure::new(any, concurrent, mapped || path.is_some()))
+        Ok(C::holding(py, core, concurrent, mapped || path.is_some())?)
     }
 }
 
@@ -94,12 +93,12 @@ fn sip(key: Buffer) -> PyResult<HashFunction> {
 }
 
 /// A new structure, from a constructor of the core.
-pub fn create<K: Kind>(
+pub fn create<C: Class>(
     py: Python,
     keywords: Option<&Keywords>,
-    make: impl FnOnce(&Options) -> bitsift::Result<K> + Send,
-) -> Result<Structure> {
-    Settings::new(keywords)?.open(py, false, |options| make(options).map(K::into_any))
+    make: impl FnOnce(&Options) -> bitsift::Result<C::Core> + Send,
+) -> Result<Py<C>> {
+    Settings::new(keywords)?.open(py, false, make)
 }
 
 /// A size or count. A negative one is a `ValueError`, as it is elsewhere in Python.

@@ -6,11 +6,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::batch;
+use crate::classes::Object;
 use crate::column::Column;
 use crate::errors::Result;
 use crate::ffi::{Access, Buffer, Guarded, Pace, Single};
 use crate::options::Size;
-use crate::structure::Object;
+use crate::output::to_bytes;
 use crate::value::Value;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -158,10 +159,8 @@ impl ParquetFilter {
     }
 
     /// The header and the bits, as they stand in a Parquet file.
-    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        PyBytes::new_with(py, self.guarded.read(py, Pace::Brief, Parquet::size), |bytes| {
-            Ok(self.guarded.read(py, Pace::Long, |filter| -> Result<()> { Ok(filter.to_bytes(bytes)?) })?)
-        })
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
+        to_bytes(py, &self.guarded, |filter| Ok(filter.size()), |filter, bytes| Ok(filter.to_bytes(bytes)?))
     }
 
     /// The Parquet type that values are encoded as.

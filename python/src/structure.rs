@@ -1,30 +1,19 @@
-//! The base class: all that the five structures share.
+//! The methods of the base class: all that the five structures share.
 
 use std::path::Path;
 
-use bitsift::{Bloom, Counting, Growing, MapMode, Options, Structure as _};
-use pyo3::exceptions::PyTypeError;
+use bitsift::{MapMode, Structure as _};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::any::{Any, Kind, each};
-use crate::batch::{self, Answer};
-use crate::bitmap::Bitmap;
-use crate::column::Column;
+use crate::batch;
+use crate::classes::{Class, Object, Structure, for_class};
 use crate::errors::{Failure, Result};
-use crate::ffi::{Access, Buffer, Guarded, Pace, Single};
-use crate::filter::{BloomFilter, CountingFilter, Filter, GrowingFilter};
+use crate::ffi::{Access, Buffer, Pace, Single};
+use crate::holds::copy_as;
 use crate::options::{FilePath, Keywords, Settings};
-use crate::tally::Tally;
-
-pub type Object<'py> = Bound<'py, PyAny>;
-
-/// What bitmaps, tallies and filters have in common.
-#[pyclass(frozen, subclass, weakref, module = "bitsift")]
-pub struct Structure {
-    pub guarded: Guarded<Any>,
-    concurrent: bool,
-}
+use crate::output::to_bytes;
 
 #[derive(Clone, Copy)]
 enum Source<'a> {
@@ -33,120 +22,19 @@ enum Source<'a> {
     Bytes(&'a [u8]),
 }
 
-impl Source<'_> {
-    fn read<K: Kind>(self, options: &Options) -> bitsift::Result<Any> {
-        let structure = match self {
-            Self::File(path) => K::load(path, options),
-            Self::Mapping(path, mode) => K::map(path, mode, options),
-            Self::Bytes(bytes) => K::load_buffer(bytes, options),
-        };
-        structure.map(K::into_any)
-    }
-
-    fn open<'py>(self, class: &Bound<'py, PyType>, keywords: Option<&Keywords>) -> Result<Object<'py>> {
-        let read = match () {
-            _ if class.is_subclass_of::<BloomFilter>()? => Self::read::<Bloom>,
-            _ if class.is_subclass_of::<CountingFilter>()? => Self::read::<Counting>,
-            _ if class.is_subclass_of::<GrowingFilter>()? => Self::read::<Growing>,
-            _ if class.is_subclass_of::<Bitmap>()? => Self::read::<bitsift::Bitmap>,
-            _ if class.is_subclass_of::<Tally>()? => Self::read::<bitsift::Tally>,
-            _ => return Err(PyTypeError::new_err("call this on the class of the saved structure").into()),
-        };
-        let mapped = matches!(self, Self::Mapping(..));
-        Settings::new(keywords)?
-            .open(class.py(), mapped, |options| read(self, options))?
-            .into_object(class.py())
-    }
+fn open_as<C: Class>(py: Python, source: Source, keywords: Option<&Keywords>) -> Result<Py<C>> {
+    Settings::new(keywords)?.open(py, matches!(source, Source::Mapping(..)), |options| match source {
+        Source::File(path) => C::Core::load(path, options),
+        Source::Mapping(path, mode) => C::Core::map(path, mode, options),
+        Source::Bytes(bytes) => C::Core::load_buffer(bytes, options),
+    })
 }
 
-impl Structure {
-    pub fn new(any: Any, concurrent: bool, mapped: bool) -> Self {
-        Self { guarded: Guarded::new(any, concurrent || mapped), concurrent }
-    }
-
-    /// An instance of the class for its kind.
-    pub fn into_object(self, py: Python) -> Result<Object> {
-        type Wrap = fn(Python, PyClassInitializer<Structure>) -> PyResult<Object>;
-        let wrap = self.guarded.read(py, Pace::Brief, |any| -> Result<Wrap> {
-            Ok(match any {
-                Any::Bloom(_) => |py, base| {
-                    Ok(Bound::new(py, base.add_subclass(Filter).add_subclass(BloomFilter))?.into_any())
-                },
-                Any::Counting(_) => |py, base| {
-                    Ok(Bound::new(py, base.add_subclass(Filter).add_subclass(CountingFilter))?.into_any())
-                },
-                Any::Growing(_) => |py, base| {
-                    Ok(Bound::new(py, base.add_subclass(Filter).add_subclass(GrowingFilter))?.into_any())
-                },
-                Any::Bitmap(_) => |py, base| Ok(Bound::new(py, base.add_subclass(Bitmap))?.into_any()),
-                Any::Tally(_) => |py, base| Ok(Bound::new(py, base.add_subclass(Tally))?.into_any()),
-                Any::Closed => return Err(Failure::closed()),
-            })
-        })?;
-        Ok(wrap(py, self.into())?)
-    }
-
-    /// The repr, around what `describe` says of an open structure.
-    pub fn repr(this: &Bound<Self>, describe: impl FnOnce(&Any) -> Result<String> + Send) -> Result<String> {
-        let describe =
-            |any: &Any| if matches!(any, Any::Closed) { Ok("closed".into()) } else { describe(any) };
-        Ok(format!(
-            "<{} {}>",
-            this.get_type().name()?,
-            this.get().guarded.read(this.py(), Pace::Long, describe)?
-        ))
-    }
-}
-
-/// An instance of a subclass that holds a `K`.
-pub trait Holds<'py, K: Kind> {
-    fn base(&self) -> &Bound<'py, Structure>;
-
-    fn read<R: Send>(&self, pace: Pace, work: impl FnOnce(&K) -> Result<R> + Send) -> Result<R> {
-        self.base().get().guarded.read(self.base().py(), pace, |any| work(K::of(any)?))
-    }
-
-    fn write<R: Send>(&self, pace: Pace, work: impl FnOnce(&K) -> Result<R> + Send) -> Result<R> {
-        self.base().get().guarded.write(self.base().py(), pace, |any| work(K::of(&any)?))
-    }
-
-    fn ask<'k, A: Answer>(
-        &self,
-        access: Access,
-        keys: &Object<'k>,
-        work: fn(&K, &Column, &mut [A]) -> Result<()>,
-    ) -> Result<Object<'k>> {
-        batch::ask(&self.base().get().guarded, access, keys, |any, column, answers| {
-            work(K::of(&any)?, column, answers)
-        })
-    }
-
-    fn pair<R: Send>(
-        &self,
-        other: &Self,
-        access: Access,
-        work: fn(&K, &K) -> bitsift::Result<R>,
-    ) -> Result<R> {
-        let (own, other) = (&self.base().get().guarded, &other.base().get().guarded);
-        own.pair(self.base().py(), access, other, |own, other| Ok(work(K::of(own)?, K::of(other)?)?))
-    }
-
-    fn compare<R: Send>(&self, other: &Self, work: fn(&K, &K) -> bitsift::Result<R>) -> Result<R> {
-        self.pair(other, Access::Read, work)
-    }
-
-    fn combine(&self, other: &Self, work: fn(&K, &K) -> bitsift::Result<()>) -> Result<()> {
-        self.pair(other, Access::Write, work)
-    }
-
-    /// A copy, after `change` to it.
-    fn changed(&self, change: impl FnOnce(&Self) -> Result<()>) -> Result<Self>
-    where
-        Self: for<'a> FromPyObject<'a, 'py>,
-    {
-        let copy = self.base().get().copy(self.base().py())?.extract().map_err(Into::<PyErr>::into)?;
-        change(&copy).map(|()| copy)
-    }
+fn open(class: &Bound<PyType>, source: Source, keywords: Option<&Keywords>) -> Result<Py<PyAny>> {
+    for_class!(class, open_as(class.py(), source, keywords)).map_err(|failure| match source {
+        Source::File(path) | Source::Mapping(path, _) => failure.at(path),
+        Source::Bytes(_) => failure,
+    })
 }
 
 #[pymethods]
@@ -199,20 +87,17 @@ impl Structure {
     }
 
     /// A writable copy in memory of its own.
-    fn copy<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
-        let any = self
-            .guarded
-            .read(py, Pace::Long, |any| each!(any, |structure| structure.try_clone()?.into_any()))?;
-        Self::new(any, self.concurrent, false).into_object(py)
+    fn copy(this: &Bound<Self>) -> Result<Py<PyAny>> {
+        for_class!(this.get_type(), copy_as(this.py(), this.get()))
     }
 
-    fn __copy__<'py>(&self, py: Python<'py>) -> Result<Object<'py>> {
-        self.copy(py)
+    fn __copy__(this: &Bound<Self>) -> Result<Py<PyAny>> {
+        Self::copy(this)
     }
 
     #[pyo3(signature = (_memo, /))]
-    fn __deepcopy__<'py>(&self, py: Python<'py>, _memo: &Object) -> Result<Object<'py>> {
-        self.copy(py)
+    fn __deepcopy__(this: &Bound<Self>, _memo: &Object) -> Result<Py<PyAny>> {
+        Self::copy(this)
     }
 
     pub fn __eq__(&self, py: Python, other: &Self) -> Result<bool> {
@@ -223,31 +108,19 @@ impl Structure {
 
     /// The bytes that `save` would write.
     fn to_bytes<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
-        let size_of = |any: &Any| each!(any, |structure| structure.saved_size() as usize);
-        loop {
-            // Another thread may resize or grow the structure before the bytes are allocated.
-            let (size, mut fits) = (self.guarded.read(py, Pace::Brief, size_of)?, false);
-            let bytes = PyBytes::new_with(py, size, |bytes| {
-                Ok(self.guarded.read(py, Pace::Long, |any| {
-                    fits = size_of(any)? == size;
-                    if fits { each!(any, |structure| structure.save_buffer(bytes)?) } else { Ok(()) }
-                })?)
-            })?;
-            if fits {
-                return Ok(bytes);
-            }
-        }
+        to_bytes(
+            py,
+            &self.guarded,
+            |any| each!(any, |structure| structure.saved_size() as usize),
+            |any, bytes| each!(any, |structure| structure.save_buffer(bytes)?),
+        )
     }
 
     /// Reads and checks what `to_bytes` or `save` wrote.
     #[classmethod]
     #[pyo3(signature = (data, **options))]
-    fn from_bytes<'py>(
-        class: &Bound<'py, PyType>,
-        data: Buffer,
-        options: Option<&Keywords>,
-    ) -> Result<Object<'py>> {
-        Source::Bytes(data.bytes()?).open(class, options)
+    fn from_bytes(class: &Bound<PyType>, data: Buffer, options: Option<&Keywords>) -> Result<Py<PyAny>> {
+        open(class, Source::Bytes(data.bytes()?), options)
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> Result<(Object<'py>, (Bound<'py, PyBytes>,))> {
@@ -264,25 +137,21 @@ impl Structure {
     /// Reads and checks a saved file.
     #[classmethod]
     #[pyo3(signature = (path, **options))]
-    fn load<'py>(
-        class: &Bound<'py, PyType>,
-        path: FilePath,
-        options: Option<&Keywords>,
-    ) -> Result<Object<'py>> {
-        Source::File(&path.0).open(class, options).map_err(|failure| failure.at(&path.0))
+    fn load(class: &Bound<PyType>, path: FilePath, options: Option<&Keywords>) -> Result<Py<PyAny>> {
+        open(class, Source::File(&path.0), options)
     }
 
     /// Checks a saved file and uses it in place, shared with any number of threads and processes.
     #[classmethod]
     #[pyo3(signature = (path, *, writable = false, **options))]
-    fn map<'py>(
-        class: &Bound<'py, PyType>,
+    fn map(
+        class: &Bound<PyType>,
         path: FilePath,
         writable: bool,
         options: Option<&Keywords>,
-    ) -> Result<Object<'py>> {
+    ) -> Result<Py<PyAny>> {
         let mode = if writable { MapMode::Write } else { MapMode::Read };
-        Source::Mapping(&path.0, mode).open(class, options).map_err(|failure| failure.at(&path.0))
+        open(class, Source::Mapping(&path.0, mode), options)
     }
 
     /// Waits until a writable mapping is on disk. Does nothing for any other structure.

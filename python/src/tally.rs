@@ -5,35 +5,25 @@ use pyo3::prelude::*;
 
 use crate::any::{Kind, count_in_tally};
 use crate::call_python;
+use crate::classes::{Bitmap, Class, Object, Tally};
 use crate::errors::Result;
 use crate::ffi::{Access, Pace, Single};
+use crate::holds::{Holds, repr};
 use crate::options::{Keywords, Size, create};
-use crate::structure::{Holds, Object, Structure};
-
-/// Counts each index below `cells` as 0, 1, 2, or 3 for more.
-#[pyclass(frozen, mapping, extends = Structure, module = "bitsift")]
-pub struct Tally;
-
-impl<'py> Holds<'py, Core> for Bound<'py, Tally> {
-    fn base(&self) -> &Bound<'py, Structure> {
-        self.as_super()
-    }
-}
 
 #[pymethods]
 impl Tally {
     #[new]
     #[pyo3(signature = (cells, **options))]
-    fn new(py: Python, cells: Size, options: Option<&Keywords>) -> Result<PyClassInitializer<Self>> {
-        Ok(PyClassInitializer::from(create(py, options, |options| Core::new(cells.0, options))?)
-            .add_subclass(Self))
+    fn new(py: Python, cells: Size, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Core::new(cells.0, options))
     }
 
     /// A tally that hashes keys to its cells, to estimate how many are distinct.
     #[staticmethod]
     #[pyo3(signature = (cells, **options))]
-    fn hashed<'py>(py: Python<'py>, cells: Size, options: Option<&Keywords>) -> Result<Object<'py>> {
-        create(py, options, |options| Core::hashed(cells.0, options))?.into_object(py)
+    fn hashed(py: Python, cells: Size, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Core::hashed(cells.0, options))
     }
 
     /// The cells with which `estimate` has a standard error of `error * keys` at `keys` distinct keys.
@@ -101,13 +91,13 @@ impl Tally {
     }
 
     /// The indices whose count is `count`.
-    fn to_bitmap<'py>(this: &Bound<'py, Self>, count: u8) -> Result<Object<'py>> {
+    fn to_bitmap(this: &Bound<Self>, count: u8) -> Result<Py<Bitmap>> {
         let bitmap = this.read(Pace::Long, |tally| Ok(tally.to_bitmap(count)?))?;
-        Structure::new(bitmap.into_any(), false, false).into_object(this.py())
+        Ok(Bitmap::holding(this.py(), bitmap, false, false)?)
     }
 
     fn __repr__(this: &Bound<Self>) -> Result<String> {
-        Structure::repr(this.base(), |any| {
+        repr(this.base(), |any| {
             let tally = Core::of(any)?;
             let hashed = if tally.is_hashed() { "hashed " } else { "" };
             Ok(format!("{hashed}cells={} histogram={:?}", tally.cells(), tally.histogram()))

@@ -8,10 +8,13 @@ import sys
 from importlib.util import find_spec
 from typing import Any, Literal
 
+_NULLS = [("pandas", "NA"), ("pandas", "NaT"), ("numpy.ma", "masked")]
+
 
 def _is(value: object, module: str, *classes: str) -> bool:
+    # Another thread may be importing the library, and have defined none of these yet.
     library = sys.modules.get(module)
-    return library is not None and any(isinstance(value, getattr(library, name)) for name in classes)
+    return library is not None and any(isinstance(value, getattr(library, name, ())) for name in classes)
 
 
 def _is_installed(module: str) -> bool:
@@ -19,10 +22,7 @@ def _is_installed(module: str) -> bool:
 
 
 def _is_null(key: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    if key is None or (pandas is not None and (key is pandas.NA or key is pandas.NaT)):
-        return True
-    return "numpy.ma" in sys.modules and key is sys.modules["numpy.ma"].masked
+    return key is None or any(key is getattr(sys.modules.get(module), name, None) for module, name in _NULLS)
 
 
 def _integer(key: Any) -> int:
@@ -75,15 +75,18 @@ def _pandas_source(column: Any) -> tuple[str, Any, Any]:
     if _is_installed("pyarrow"):
         try:
             return "arrow stream", series.__arrow_c_stream__(), None
-        except (AttributeError, TypeError, ValueError):
+        except (AttributeError, OverflowError, TypeError, ValueError):
             pass  # Old pandas, sparse columns and mixed categories have no Arrow form.
-    return "array of objects", series.to_numpy(dtype=object, na_value=None), None
+    # Straight to NumPy, integer categories with a null would be rounded to floats on the way.
+    return "array of objects", series.astype(object).to_numpy(na_value=None), None
 
 
 def source(keys: Any) -> tuple[str, Any, Any]:
     """A batch's form as `batch.rs` names it, what to read it from, and a masked array's validity bits."""
     is_view_of_bytes = isinstance(keys, memoryview) and keys.format == "B"
-    if is_view_of_bytes or isinstance(keys, str | bytes | bytearray):
+    # Some of these export their bytes, which would pass for small integers.
+    is_scalar = _is(keys, "numpy", "generic") or _is(keys, "pyarrow", "BinaryScalar")
+    if is_view_of_bytes or is_scalar or isinstance(keys, str | bytes | bytearray):
         raise TypeError(f"a {type(keys).__name__} is one key, not a batch: put it in a list")
     if _is(keys, "numpy", "ndarray"):
         return _numpy_source(keys)

@@ -11,8 +11,8 @@ use pyo3::types::PyType;
 use super::objects::read_plain;
 use super::{Grant, Guarded, Single};
 use crate::any::Any;
+use crate::classes::Structure;
 use crate::errors::Result;
-use crate::structure::Structure;
 use crate::value::Value;
 
 /// Runs `work` if the key is plain.

@@ -1,0 +1,57 @@
+//! Results as arrays and as `bytes`.
+
+use bytemuck::NoUninit;
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes};
+
+use crate::call_python;
+use crate::errors::Result;
+use crate::ffi::{Guarded, Pace};
+
+pub trait Answer: NoUninit + Default + Send + for<'py> IntoPyObject<'py> {
+    /// Its code in both NumPy and the `struct` module.
+    const FORMAT: &str;
+}
+
+impl Answer for bool {
+    const FORMAT: &str = "?";
+}
+
+impl Answer for u8 {
+    const FORMAT: &str = "B";
+}
+
+impl Answer for u64 {
+    const FORMAT: &str = "L";
+}
+
+pub fn to_array<'py, A: Answer>(py: Python<'py>, items: &[A]) -> PyResult<Bound<'py, PyAny>> {
+    let bytes: &[u8] = bytemuck::cast_slice(items);
+    let copy = PyByteArray::new_with(py, bytes.len(), |copy| {
+        copy.copy_from_slice(bytes);
+        Ok(())
+    })?;
+    call_python!(py, "_inputs", "to_array", (copy, A::FORMAT))
+}
+
+/// What `write` makes of a structure, which takes `size_of` it.
+pub fn to_bytes<'py, T: Send>(
+    py: Python<'py>,
+    guarded: &Guarded<T>,
+    size_of: fn(&T) -> Result<usize>,
+    write: impl Fn(&T, &mut [u8]) -> Result<()> + Sync,
+) -> Result<Bound<'py, PyBytes>> {
+    loop {
+        // Another thread may resize or grow the structure before the bytes are allocated.
+        let (size, mut fits) = (guarded.read(py, Pace::Brief, size_of)?, false);
+        let bytes = PyBytes::new_with(py, size, |bytes| {
+            Ok(guarded.read(py, Pace::Long, |structure| {
+                fits = size_of(structure)? == size;
+                if fits { write(structure, bytes) } else { Ok(()) }
+            })?)
+        })?;
+        if fits {
+            return Ok(bytes);
+        }
+    }
+}
