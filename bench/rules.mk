@@ -3,7 +3,11 @@
 
 BENCH := build/bench
 BENCH_PROGRAMS := $(addprefix $(BENCH)/,bloom bloom-avx2 bitmap counts files wrappers)
-WORDS := /usr/share/dict/american-english-insane
+# Debian's packages are unpacked here, without root. Elsewhere, pass the word list and the prefix of your own libbloom.
+DEBIAN := $(abspath $(BENCH))/debian
+WORDS := $(DEBIAN)/usr/share/dict/american-english-insane
+LIBBLOOM := $(DEBIAN)/usr
+LIBBLOOM_DIR = $(LIBBLOOM)/lib/$(shell uname -m)-linux-gnu
 
 # g++ 12 makes some of Boost's filters five times slower than clang++ does. Each program prints its compiler.
 BENCH_CXX ?= $(if $(shell command -v clang++),clang++,$(CXX))
@@ -11,7 +15,7 @@ BENCH_CC ?= $(if $(shell command -v clang),clang,$(CC))
 BENCH_ARCH = native
 BENCH_LANGUAGE := -std=c++20 $(WARNINGS) -Iinclude -DWORDS='"$(WORDS)"' -DJIEBA='"$(abspath $(BENCH))/jieba/dict.txt"'
 BENCH_COMPILE = mkdir -p $(@D) && $(BENCH_CXX) $(BENCH_LANGUAGE) -O3 -march=$(BENCH_ARCH) -DNDEBUG -fno-plt -MMD -MP \
-	-isystem $(BENCH)/boost/include -isystem $(BENCH)/crates/croaring-sys/CRoaring -c $< -o $@
+	-isystem $(BENCH)/boost/include -isystem $(BENCH)/crates/croaring-sys/CRoaring -I$(LIBBLOOM)/include -c $< -o $@
 BENCH_PEERS := $(BENCH)/peers/release/libpeers.a
 
 bench: bench-programs
@@ -30,7 +34,6 @@ bench-surface: $(BENCH)/surface
 bench-docs: $(VENV)/has/matplotlib
 	$(VENV)/bin/python bench/report.py $(BENCH) docs
 
-
 lint: lint-bench
 # All but the programs that include a peer.
 lint-bench: $(VENV)/has/mypy $(VENV)/has/matplotlib
@@ -42,8 +45,12 @@ $(BENCH)/boost/include:
 	@command -v micromamba >/dev/null || { echo "Boost comes from conda-forge: install micromamba"; exit 1; }
 	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge libboost-headers=1.91
 
-$(WORDS) /usr/include/bloom.h:
-	@echo "$@ is missing: apt install libbloom-dev wamerican-insane"; exit 1
+$(WORDS): PACKAGES := wamerican-insane
+$(LIBBLOOM)/include/bloom.h: PACKAGES := libbloom1 libbloom-dev
+$(WORDS) $(LIBBLOOM)/include/bloom.h:
+	@command -v apt-get >/dev/null || { echo "Without apt-get, pass WORDS=<file> and LIBBLOOM=<prefix>"; exit 1; }
+	mkdir -p $(DEBIAN) && cd $(DEBIAN) && apt-get download --quiet $(PACKAGES) \
+		$(foreach package,$(PACKAGES),&& dpkg --extract $(package)_*.deb . && rm $(package)_*.deb)
 
 $(BENCH)/jieba/dict.txt: | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --target $(BENCH) jieba
@@ -67,10 +74,10 @@ $(BENCH)/%-avx2.o: bench/%.cpp
 
 $(addprefix $(BENCH)/,boost_filters.o boost_filters-avx2.o bitmap.o): | $(BENCH)/boost/include
 $(BENCH)/bitmap.o: | $(BENCH)/crates
-$(BENCH)/bloom.o $(BENCH)/bloom-avx2.o: | $(WORDS) /usr/include/bloom.h
+$(BENCH)/bloom.o $(BENCH)/bloom-avx2.o: | $(WORDS) $(LIBBLOOM)/include/bloom.h
 $(BENCH)/bloom: $(BENCH)/boost_filters.o $(BENCH_PEERS)
 $(BENCH)/bloom-avx2: $(BENCH)/boost_filters-avx2.o $(BENCH_PEERS)
-$(BENCH)/bloom $(BENCH)/bloom-avx2: BENCH_LIBS := -lbloom
+$(BENCH)/bloom $(BENCH)/bloom-avx2: BENCH_LIBS = -L$(LIBBLOOM_DIR) -lbloom -Wl,-rpath,$(LIBBLOOM_DIR)
 $(BENCH)/bitmap: $(BENCH_PEERS)
 $(BENCH)/counts $(BENCH)/wrappers: | $(WORDS)
 $(BENCH)/surface: | $(BENCH)/jieba/dict.txt
