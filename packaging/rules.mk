@@ -18,5 +18,5 @@ abi: $(VENV)/has/pycparser
 
 test: test-packaging
 
-test-packaging: dist $(addprefix $(VENV)/has/,pkgconf pycparser pytest)
+test-packaging: library dist $(addprefix $(VENV)/has/,pkgconf pycparser pytest)
 	CARGO_TARGET_DIR="$(CARGO_DIR)" $(VENV)/bin/pytest --quiet -p no:cacheprovider packaging

@@ -1,6 +1,10 @@
 // How failures are reported: as exceptions or, under -fno-exceptions, by a message and abort().
 #pragma once
 
+#if __cplusplus < 201703L
+#error "bitsift's C++ headers need C++17: pass -std=c++17, or set CMAKE_CXX_STANDARD"
+#endif
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
