@@ -234,6 +234,9 @@ fn fault_mismatched_operands_of_different_lengths() {
         assert_eq!(cause(apply(&bitmap, &longer)), Some(Cause::SizeMismatch));
         assert_eq!(cause(count(&bitmap, &longer)), Some(Cause::SizeMismatch));
     }
+    let comparisons = [bitmap.is_subset(&longer), bitmap.intersects(&longer)].map(cause);
+    assert_eq!(comparisons, [Some(Cause::SizeMismatch); 2]);
+    assert_eq!(cause(bitmap.compare(&longer)), Some(Cause::SizeMismatch));
     assert!(!bitmap.equals(&longer) && bitmap.watermark() == 9);
     assert_holds(&bitmap, &[true, false]);
 }
@@ -323,4 +326,7 @@ fn fault_32_bit_truncation_of_a_range() {
     assert_eq!((bitmap.count(), bitmap.decode(EDGE - 1000, &mut indices)), (4, 4));
     assert_eq!(indices[..4], [EDGE - 2, EDGE - 1, EDGE, EDGE + 1]);
     assert_eq!((bitmap.select(3), bitmap.prev_set(u64::MAX)), (Some(EDGE + 1), Some(EDGE + 1)));
+    assert!(bitmap.test(EDGE + 1) && !bitmap.test(1));
+    bitmap.flip_range(0..bitmap.len()).unwrap();
+    assert_eq!(bitmap.count(), bitmap.len() - 4);
 }

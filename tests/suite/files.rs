@@ -1,7 +1,7 @@
 //! Saving and loading: damage is named, and a save that fails leaves the old file whole.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{FileExt, PermissionsExt, symlink};
 use std::path::Path;
 
 use bitsift::*;
@@ -121,6 +121,19 @@ fn a_file_is_the_bytes_of_a_buffer_at_any_size() {
         assert!(Bitmap::map(&path, MapMode::Write, &defaults()).unwrap().equals(&bitmap));
         assert!(fs::read(&path).unwrap() == saved(&bitmap) && sandbox.names() == ["a"]);
     }
+}
+
+/// The file is one hole, so this takes no time or space.
+#[test]
+fn fault_files_the_end_of_a_file_over_4_gib_is_reached() {
+    const BYTES: u64 = (1 << 32) + 8;
+    let (sandbox, empty) = (Sandbox::new(), saved(&Bitmap::new(0, &defaults()).unwrap()));
+    let file = fs::File::create(sandbox.path("a")).unwrap();
+    file.write_all_at(&with_field(&empty, 16, &(8 * BYTES).to_le_bytes()), 0).unwrap();
+    file.write_all_at(&[0x80], 128 + BYTES - 1).unwrap();
+    let bitmap =
+        Bitmap::map(sandbox.path("a"), MapMode::Read, &Options { skip_checksum: true, ..defaults() });
+    assert_eq!(bitmap.unwrap().prev_set(u64::MAX), Some(8 * BYTES - 1));
 }
 
 #[test]

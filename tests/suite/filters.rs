@@ -92,8 +92,10 @@ fn fault_saturation_a_full_counter_sticks() {
 
 #[test]
 fn fault_saturation_removing_an_absent_key_changes_nothing() {
-    for options in every_kernel() {
-        let filter = filled::<4>(0..2000, &options);
+    // With k = 16 a key has two blocks, and the first may pass where the second does not.
+    for (options, k) in every_kernel().flat_map(|options| [8, 16].map(|k| (options, k))) {
+        let filter = Counting::with_bits(1 << 17, k, &options).unwrap();
+        filter.set_many(&Vec::from_iter(0..2000)).unwrap();
         let before = saved(&filter);
         for key in (2000..3000).filter(|key| !filter.test(key)) {
             assert_eq!(cause(filter.remove(key)), Some(Cause::Absent));
@@ -166,6 +168,9 @@ fn fault_mismatched_operands_of_another_size_k_seed_or_hash() {
         assert_eq!([cause(filter.merge(&other)), cause(filter.intersect(&other))], [Some(expected); 2]);
         assert!(saved(&filter) == before && !filter.equals(&other));
     }
+    let [one, other] =
+        [SIP, HashFunction::Sip([1; 16])].map(|hash| filled::<1>(0..0, &Options { hash, ..defaults() }));
+    assert!(cause(one.merge(&other)) == Some(Cause::HashMismatch) && !one.equals(&other));
 }
 
 #[test]
@@ -213,24 +218,36 @@ fn a_filter_of_caller_hashes_refuses_keys() {
 
 #[test]
 fn fault_32_bit_truncation_in_a_filter_of_2_to_the_32_bits() {
-    let filter = Bloom::with_bits(1 << 32, 8, &defaults()).unwrap();
+    // With eight cells to a key, even a single block would tell these keys apart.
+    let filter = Bloom::with_bits(1 << 32, 1, &defaults()).unwrap();
     filter.set(0).unwrap();
-    assert!(filter.bits() == 1 << 32 && filter.test(0) && !(1..=1000).any(|key| filter.test(key)));
+    assert!(filter.bits() == 1 << 32 && filter.test(0) && !(1..=5000).any(|key| filter.test(key)));
+}
+
+/// Checks that each quarter of `bits` bits gets its share of the 100,000 keys that `fill` adds, a bit to each.
+fn check_quarters(bits: u64, fill: impl Fn(&Options, &Vec<u64>) -> bitsift::Result<()>) {
+    let len = bits as usize / 64;
+    let mut words = vec![0u64; len + 8];
+    let start = words.as_ptr().align_offset(bitsift::ALIGNMENT);
+    let words = &mut words[start..][..len];
+    lend(words, true, |memory| {
+        let options = Options { storage: bitsift::Storage::Adopt(memory), ..defaults() };
+        fill(&options, &Vec::from_iter(0..100_000)).unwrap();
+    });
+    for quarter in words.chunks_mut(len / 4) {
+        lend(quarter, false, |memory| {
+            let keys = bitsift::Bitmap::wrap(memory, bits / 4, &defaults()).unwrap().count();
+            assert!((24_300..25_700).contains(&keys), "{keys}");
+        });
+    }
 }
 
 #[test]
 fn fault_32_bit_truncation_each_quarter_of_2_to_the_33_bits_is_used() {
-    let mut words = vec![0u64; (1 << 27) + 8];
-    let start = words.as_ptr().align_offset(bitsift::ALIGNMENT);
-    let words = &mut words[start..][..1 << 27];
-    lend(words, true, |memory| {
-        let options = Options { storage: bitsift::Storage::Adopt(memory), ..defaults() };
-        Bloom::with_bits(1 << 33, 1, &options).unwrap().set_many(&Vec::from_iter(0..100_000)).unwrap();
-    });
-    for quarter in words.chunks_mut(1 << 25) {
-        lend(quarter, false, |memory| {
-            let keys = bitsift::Bitmap::wrap(memory, 1 << 31, &defaults()).unwrap().count();
-            assert!((24_300..25_700).contains(&keys), "{keys}");
-        });
-    }
+    check_quarters(1 << 33, |options, keys| Bloom::with_bits(1 << 33, 1, options)?.set_many(keys));
+}
+
+#[test]
+fn fault_32_bit_truncation_each_quarter_of_a_tally_past_2_to_the_32_cells_is_used() {
+    check_quarters(10 << 30, |options, keys| Tally::hashed(5 << 30, options)?.add_keys(keys));
 }

@@ -159,25 +159,42 @@ fn fault_races_counters_lose_no_set_or_removal() {
     }
 }
 
+/// Only atomic words stay writable when they are shared.
+#[test]
+fn fault_races_a_loaded_cloned_or_wrapped_handle_is_concurrent_too() {
+    let concurrent = &Options { concurrent: true, ..defaults() };
+    let bitmap = Bitmap::new(64, concurrent).unwrap();
+    lend(&mut [0], true, |memory| {
+        let handles = [
+            Bitmap::load_buffer(&saved(&bitmap), concurrent),
+            bitmap.try_clone(),
+            Bitmap::wrap(memory, 64, concurrent),
+        ];
+        assert_eq!(handles.map(|handle| Shared::new(handle?).set(0)), [Ok(false); 3]);
+    });
+}
+
 #[test]
 fn a_snapshot_beside_a_writer_holds_all_up_to_its_watermark() {
-    let filter = Shared::new(filter_of(0, &Options { concurrent: true, ..defaults() }));
-    let done = AtomicU64::new(0);
-    race(|racer| {
-        for key in (0..100_000).take_while(|_| racer == 0) {
-            filter.set(key).and(filter.set_watermark(key + 1)).unwrap();
+    fn check(snapshot: fn(&Bloom) -> Result<Bloom>) {
+        let overlaps = AtomicU64::new(0);
+        // However few cores are free, some snapshots must be taken while the writer works.
+        while overlaps.load(SeqCst) < 10 {
+            let filter = Shared::new(filter_of(0, &Options { concurrent: true, ..defaults() }));
+            race(|racer| {
+                for key in (0..100_000).take_while(|_| racer == 0) {
+                    filter.set(key).and(filter.set_watermark(key + 1)).unwrap();
+                }
+                while let before @ ..100_000 = filter.watermark() {
+                    let copy = snapshot(&filter).unwrap();
+                    overlaps.fetch_add((filter.watermark() > before).into(), SeqCst);
+                    assert!((0..copy.watermark()).rev().take(1000).all(|key| copy.test(key)));
+                }
+            });
         }
-        done.fetch_or((racer == 0).into(), SeqCst);
-        while done.load(SeqCst) == 0 {
-            let copy = if racer == 1 {
-                filter.try_clone()
-            } else {
-                Bloom::load_buffer(&saved(&*filter), &defaults())
-            };
-            let copy = copy.unwrap();
-            assert!((0..copy.watermark()).rev().take(1000).all(|key| copy.test(key)));
-        }
-    });
+    }
+    check(Bloom::try_clone);
+    check(|filter| Bloom::load_buffer(&saved(filter), &defaults()));
 }
 
 #[test]

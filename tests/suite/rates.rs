@@ -138,6 +138,21 @@ fn fault_weak_hash_the_default_sees_every_byte_and_the_length() {
     }
 }
 
+/// A hash of 32 bits would give about 30 pairs of these keys the same digest.
+#[test]
+fn fault_weak_hash_none_has_only_32_bits() {
+    for (hash, len) in [(HashFunction::Fast, 12), (HashFunction::Fast, 20), (SIP, 12)] {
+        let filter = Bloom::new(1, 0.5, &Options { hash, ..defaults() }).unwrap();
+        let (mut rng, mut key) = (Rng::with_seed(1), vec![0; len]);
+        let mut digests = Vec::from_iter((0..500_000).map(|_| {
+            rng.fill(&mut key);
+            filter.hasher().hash(key.value()).unwrap().value
+        }));
+        digests.sort_unstable();
+        assert!(digests.is_sorted_by(|a, b| a < b), "{hash:?}, {len} bytes");
+    }
+}
+
 /// The hits among `absent`, in a filter that is sized for the integers below `keys` and holds them.
 fn hits_at_capacity(keys: u64, rate: f64, absent: Range<u64>) -> usize {
     let filter = Bloom::new(keys, rate, &defaults()).unwrap();

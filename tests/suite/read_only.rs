@@ -50,11 +50,11 @@ fn fault_files_a_write_to_a_read_only_bitmap() {
     let mut words = [6; 10];
     lend(&mut words, false, |memory| {
         let mut bitmap = Bitmap::wrap(memory, 600, &defaults()).unwrap();
-        let resized = bitmap.resize(1, false);
+        let others = [bitmap.resize(1, false), bitmap.claim(600).map(drop)];
         assert!(
             bitmap_writers(&bitmap)
                 .into_iter()
-                .chain([resized])
+                .chain(others)
                 .all(|result| cause(result) == Some(Cause::ReadOnly))
         );
     });
