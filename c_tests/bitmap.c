@@ -157,7 +157,22 @@ static void the_view_is_inline_only_where_that_is_safe(void) {
     OK(bitsift_bitmap_wrap_const(&constant, 9, NULL, &bitmap));
     bitsift_view view = bitsift_bitmap_view(bitmap);
     CHECK(view.read_limit == 9 && bitsift_view_test(view, 1));
+    FAILS(READ_ONLY, bitsift_view_set(view, 0));
+    FAILS(READ_ONLY, bitsift_view_reset(view, 1));
     FAILS(READ_ONLY, bitsift_view_flip(view, 1));
+    bitsift_bitmap_free(bitmap);
+}
+
+static void fault_32_bit_truncation_in_the_view(void) {
+    const uint64_t edge = 1ull << 32;
+    bitsift_bitmap *bitmap;
+    OK(bitsift_bitmap_create(edge + 64, NULL, &bitmap));
+    bitsift_view view = bitsift_bitmap_view(bitmap);
+    OK(bitsift_bitmap_flip_range(bitmap, edge - 2, edge + 2));
+    OK(bitsift_view_reset(view, edge));
+    OK(bitsift_view_set(view, edge + 2));
+    OK(bitsift_view_flip(view, edge + 3));
+    CHECK(view.words[0] == 0 && view.words[edge / 64] == 0xe && bitsift_view_test(view, edge + 1));
     bitsift_bitmap_free(bitmap);
 }
 
@@ -168,5 +183,6 @@ int main(void) {
     fault_tail_bits();
     null_and_bad_sizes();
     the_view_is_inline_only_where_that_is_safe();
+    fault_32_bit_truncation_in_the_view();
     return 0;
 }

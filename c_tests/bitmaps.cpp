@@ -1,6 +1,7 @@
 // What the C++ bitmaps add to std::bitset, and range_set.
 
 #include <algorithm>
+#include <atomic>
 #include <bitsift/bitmap.hpp>
 #include <bitsift/range_set.hpp>
 #include <climits>
@@ -110,6 +111,9 @@ static void words_and_bytes_come_and_go() {
     std::uint64_t word = ~0ull;
     auto wrapped = dynamic_bitmap::wrap(&word, 10);
     CHECK(wrapped == dynamic_bitmap(10).set() && wrapped.data() == &word);
+    std::uint64_t block = 0;
+    to_block_range(wrapped, &block);
+    CHECK(block == 0x3ff);
     wrapped[0] = false;
     CHECK(word == ~1ull && yields(wrapped.to_bytes(), {0xfe, 3}));
     CHECK(yields(wrapped.to_bytes(bitsift::bit_order::msb_first), {0x7f, 0xc0}));
@@ -117,6 +121,7 @@ static void words_and_bytes_come_and_go() {
     REFUSES(UNSUPPORTED, wrapped.push_back(true));
     auto fixed = dynamic_bitmap::wrap(&std::as_const(word), 10);
     REFUSES(READ_ONLY, fixed.set(0));
+    REFUSES(READ_ONLY, fixed.test_and_set(0));
     CHECK(word == ~1ull && fixed.test(1));
 }
 
@@ -144,6 +149,25 @@ static void concurrent_bitmaps_lose_no_bit() {
     CHECK(alternate.all() && alternate.test(5) && wins[0] + wins[1] == contested.size());
     THROWS(std::out_of_range, alternate.test(200'000));
     THROWS(std::out_of_range, alternate.flip(200'000));
+}
+
+// Each thread flips a bit of its own in one word, and must find it as it left it.
+static void a_concurrent_bitmap_stays_so_as_it_grows() {
+    bitsift::options options;
+    options.concurrent = true;
+    dynamic_bitmap bits(1, options);
+    bits.push_back(false);
+    std::atomic<std::size_t> last{0}, turns{0}, rounds{0};
+    const auto work = [&](std::size_t thread) {
+        // However few cores are free, the threads must really take turns.
+        while (++rounds < 2000 || turns < 60) {
+            for (int flips = 1; flips <= 1000; ++flips) CHECK(bits.flip(thread).test(thread) == (flips % 2 == 1));
+            turns += last.exchange(thread) != thread;
+        }
+    };
+    std::thread other(work, 1);
+    work(0);
+    other.join();
 }
 
 static void range_set_agrees_with_std_set() {
@@ -186,6 +210,7 @@ int main() {
     words_and_bytes_come_and_go();
     ranges_of_indices_take_any_container();
     concurrent_bitmaps_lose_no_bit();
+    a_concurrent_bitmap_stays_so_as_it_grows();
     range_set_agrees_with_std_set();
     range_set_reaches_the_ends_of_its_type();
 }

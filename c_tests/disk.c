@@ -13,6 +13,7 @@
 static bool stingy;          // Transfers are short, and every third is interrupted.
 static unsigned transfers;   // While stingy.
 static int failing_step;     // Counts down to the write or sync that finds the disk full.
+static bool no_room;         // No space can be reserved.
 static char steps[64];       // W for a write, S for the sync of a file or folder, M for that of a mapping.
 
 // Notes a step, and returns whether it may go ahead.
@@ -39,6 +40,10 @@ ssize_t write(int descriptor, const void *data, size_t size) {
 int fsync(int descriptor) { return step('S') ? (int)syscall(SYS_fsync, descriptor) : -1; }
 int fdatasync(int descriptor) { return fsync(descriptor); }
 int msync(void *start, size_t size, int flags) { return step('M') ? (int)syscall(SYS_msync, start, size, flags) : -1; }
+int posix_fallocate(int descriptor, off_t start, off_t size) {
+    if (no_room) return ENOSPC;
+    return ftruncate(descriptor, start + size) == 0 ? 0 : errno;
+}
 
 // Whether these were the steps since the last call, with repeats left out.
 static bool steps_were(const char *expected) {
@@ -74,6 +79,10 @@ static void fault_files_short_writes(const bitsift_bloom *filter) {
     stingy = true;
     OK(bitsift_bloom_save(filter, "saved"));
     CHECK(file_holds(filter) && transfers > 2 * bitsift_bloom_saved_size(filter) / 13);
+    bitsift_bloom *mapped;
+    OK(bitsift_bloom_map("saved", BITSIFT_MAP_READ, NULL, &mapped));
+    CHECK(bitsift_bloom_equal(filter, mapped));
+    bitsift_bloom_free(mapped);
     stingy = false;
 }
 
@@ -92,6 +101,17 @@ static void fault_files_disk_full_at_each_step_of_a_save(const bitsift_bloom *ol
     failing_step = 0;
     // Only the last step, the sync of the folder, comes after the rename.
     CHECK(failures >= 4 && replaced == 1 && file_holds(fresh));
+}
+
+// A file that is already there needs its space too: a copy of it may have holes.
+static void fault_files_disk_full_when_a_mapping_is_made(const bitsift_bloom *saved) {
+    bitsift_bloom *filter;
+    no_room = true;
+    FAILS(IO, bitsift_bloom_create(1000, 0.01, &(bitsift_options){.path = "new"}, &filter));
+    CHECK(errno == ENOSPC && access("new", F_OK) != 0 && !a_draft_is_left());
+    FAILS(IO, bitsift_bloom_map("saved", BITSIFT_MAP_WRITE, NULL, &filter));
+    CHECK(errno == ENOSPC && file_holds(saved));
+    no_room = false;
 }
 
 static void the_header_on_disk_never_runs_ahead_of_the_words(void) {
@@ -115,6 +135,7 @@ int main(void) {
     bitsift_bloom *old = filter_of(1), *fresh = filter_of(2);
     fault_files_short_writes(old);
     fault_files_disk_full_at_each_step_of_a_save(old, fresh);
+    fault_files_disk_full_when_a_mapping_is_made(fresh);
     the_header_on_disk_never_runs_ahead_of_the_words();
     bitsift_bloom_free(old);
     bitsift_bloom_free(fresh);

@@ -187,6 +187,22 @@ static void a_bad_batch_says_maybe_and_changes_nothing(void) {
     bitsift_bloom_free(filter);
 }
 
+// Keys are checked four at a time, and then the rest.
+static void fault_the_boundary_a_bad_key_anywhere_in_a_batch(void) {
+    bitsift_bloom *filter;
+    bitsift_key keys[11];
+    OK(bitsift_bloom_create(100, 0.01, NULL, &filter));
+    for (size_t bad = 0; bad < COUNT(keys); bad++) {
+        for (size_t i = 0; i < COUNT(keys); i++) keys[i] = (bitsift_key){"ada", 3};
+        keys[bad] = (bitsift_key){NULL, 1};
+        FAILS(NULL, bitsift_bloom_set_many(filter, keys, COUNT(keys)));
+        keys[bad] = (bitsift_key){"ada", SIZE_MAX};
+        FAILS(TOO_LARGE, bitsift_bloom_set_many(filter, keys, COUNT(keys)));
+    }
+    CHECK(!bitsift_bloom_test(filter, "ada", 3));
+    bitsift_bloom_free(filter);
+}
+
 int main(void) {
     every_status_has_a_message_of_its_own();
     fault_the_boundary_an_unknown_status();
@@ -197,5 +213,6 @@ int main(void) {
     the_callers_memory();
     fault_one_key_two_hashes_every_form_finds_the_same_keys();
     a_bad_batch_says_maybe_and_changes_nothing();
+    fault_the_boundary_a_bad_key_anywhere_in_a_batch();
     return 0;
 }

@@ -50,6 +50,10 @@ static void strings_are_their_utf8() {
     dynamic_bloom_filter<> filter(10, 0.01);
     const char* const null = nullptr;
     REFUSES(NULL, filter.set(null));
+    REFUSES(NULL, filter.set(static_cast<const char16_t*>(nullptr)));
+    // These keys are copied, since a move iterator's may not last.
+    const char* keys[] = {"abc", null};
+    REFUSES(NULL, filter.set(bitsift::range(std::move_iterator(keys + 0), std::move_iterator(keys + 2))));
     CHECK(filter.test(null) && !filter.test(""));
 }
 

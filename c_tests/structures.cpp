@@ -59,7 +59,9 @@ static void every_structure_has_files() {
     files_hold("hashed", [](const options& how) { return hashed_tally<int>(1000, how); }, add);
 
     REFUSES(FILE_MISMATCH, bitmap<100>::load("dynamic"));
-    REFUSES(FILE_MISMATCH, bloom_filter<1000, int>::load("bloom"));
+    REFUSES(FILE_MISMATCH, bloom_filter<2000, int>::load("bits"));
+    dynamic_bloom_filter<int>::with_bits(1000, 4).save("other k");
+    REFUSES(FILE_MISMATCH, bloom_filter<1000, int>::load("other k"));
     REFUSES(WRONG_STRUCTURE, tally::load("bloom"));
     REFUSES(WRONG_TALLY, tally::load("hashed"));
     REFUSES(WRONG_TALLY, hashed_tally<int>::load("tally"));
@@ -88,6 +90,7 @@ static void bloom_filters_combine_and_move() {
     CHECK(yields((both &= b).test(std::vector{1, 2, 3}), {0, 1, 0}) && (a |= b).test(3));
     CHECK(std::lround(a.stats().estimated_keys) == 3 && a.bits() == 8 * a.bytes_needed(100, 1e-6));
     REFUSES(SIZE_MISMATCH, a |= dynamic_bloom_filter<int>(1000, 1e-6));
+    REFUSES(SIZE_MISMATCH, a &= dynamic_bloom_filter<int>(1000, 1e-6));
 
     b = std::move(a);
     CHECK(a.test(99) && !b.test(99) && a.bits() == 0);
@@ -108,6 +111,7 @@ static void counting_filters_remove() {
     filter.set(words{"a", "a", "b"});
     CHECK(filter.count("a") == 2 && filter.remove("a") && filter.test("a") && !filter.remove("c"));
     filter.merge(filter);
+    REFUSES(SIZE_MISMATCH, filter.merge(counting_filter<>(1000, 1e-6)));
     CHECK(yields(filter.count(words{"a", "b", "c"}), {2, 2, 0}));
     CHECK(yields(filter.remove(words{"b", "b", "b"}), {1, 1, 0}) && !filter.test("b"));
     filter.set(words(20, "full"));
@@ -134,6 +138,7 @@ static void tallies_count() {
     CHECK(exact.to_bitmap(1).to_string() == "0000010010");
     exact.reset(9);
     exact.merge(exact);
+    REFUSES(SIZE_MISMATCH, exact.merge(tally(11)));
     CHECK(yields(exact.histogram(), {7, 0, 2, 1}));
     THROWS(std::out_of_range, exact.add(10));
     THROWS(std::out_of_range, exact.get(10));
