@@ -9,6 +9,7 @@ import pickle
 import random
 import subprocess
 import sys
+import zlib
 from collections import Counter
 
 import bitsift
@@ -131,11 +132,13 @@ def test_a_writable_mapping(make_shared, tmp_path):
 def test_bad_data_names_its_cause(full, tmp_path):
     data, kind = full.to_bytes(), type(full)
     flipped = data[:-9] + bytes([data[-9] ^ 1]) + data[-8:]
+    newer = data[:8] + b"\2" + data[9:124]
     other = (Tally if kind is Bitmap else Bitmap)(1).to_bytes()
     for cause, bad in {
         "truncated": data[:-1],
         "corrupt": flipped,
         "another": other,
+        "newer": newer + zlib.crc32(newer).to_bytes(4, "little") + data[128:],
         "not a bitsift": b"text",
     }.items():
         with pytest.raises(FormatError, match=cause):
@@ -148,11 +151,12 @@ def test_bad_data_names_its_cause(full, tmp_path):
 
 @pytest.mark.parametrize("kind", [BloomFilter, CountingFilter, GrowingFilter])
 def test_bad_arguments(kind):
-    for keys, rate in [(0, 0.1), (-1, 0.1), (2**62, 0.1)] + [
-        (9, rate) for rate in (0, 1, 2, -1, math.nan, math.inf)
-    ]:
-        with pytest.raises(ValueError):
-            kind(keys, rate)
+    for keys, cause in (0, "at least 1"), (-1, "cannot be -1"), (2**62, "over the limit"):
+        with pytest.raises(ValueError, match=cause):
+            kind(keys, 0.1)
+    for rate in 0, 1, 2, -1, math.nan, math.inf:
+        with pytest.raises(ValueError, match="above 0 and below 1"):
+            kind(9, rate)
     with pytest.raises(TypeError, match="sead"):
         kind(9, 0.1, sead=1)
     with pytest.raises(ValueError, match="16 bytes"):
@@ -175,6 +179,13 @@ def test_filters_tell_new_keys_and_their_figures(kind):
         False,
     )
     assert (stats.estimated_keys, stats.promised_rate) == pytest.approx((1000, 1e-6), rel=0.05)
+
+
+@pytest.mark.parametrize("kind", [BloomFilter, CountingFilter])
+def test_a_full_filter_is_saturated(kind):
+    seen = kind(9, 0.1)
+    seen.update(range(10_000))
+    assert seen.stats().saturated and seen.stats().estimated_keys == math.inf
 
 
 def test_bloom_union_and_intersection():

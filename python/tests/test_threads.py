@@ -1,6 +1,8 @@
 """Threads and processes on one structure lose nothing."""
 
+import itertools
 import os
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -78,6 +80,29 @@ def test_no_count_is_lost_when_threads_fight_over_the_same_words():
     assert counts == CountingFilter.with_bits(512, 8)
 
 
+def test_no_add_gets_in_during_a_long_call():
+    half, done = 1 << 22, threading.Event()
+    bits, leads = Bitmap(2 * half), set()
+
+    def add_to_each_half():
+        for index in itertools.takewhile(lambda _: not done.is_set(), range(half)):
+            bits.add(index)
+            bits.add(half + index)
+        done.set()
+
+    def take_copies():
+        counts = set()
+        # However few cores are free, the threads must really take turns.
+        while len(counts) < 60 and not done.is_set():
+            copy = bits.copy()
+            counts.add(len(copy))
+            leads.add(copy.count(0, half) - copy.count(half))
+        done.set()
+
+    together(add_to_each_half, take_copies)
+    assert leads <= {0, 1}
+
+
 def test_a_column_releases_the_gil():
     # Without forced switches, the watcher can run only where this thread lets it.
     sys.setswitchinterval(100)
@@ -131,6 +156,7 @@ def test_a_forked_child_shares_a_mapping_and_can_use_threads(tmp_path):
         shared.update(keys[::2].copy())
         if (child := os.fork()) == 0:
             try:
+                signal.alarm(120)  # Ends a child that hangs.
                 shared.update(keys[1::2].copy())
             finally:
                 os._exit(0)
