@@ -70,11 +70,6 @@ const Side &fastest(const std::vector<Side> &sides) {
     return *field.front().second;
 }
 
-double median_ratio(std::vector<double> theirs, const std::vector<double> &ours) {
-    for (size_t i = 0; i < ours.size(); i++) theirs[i] /= ours[i];
-    return median(theirs);
-}
-
 bool met(const Target &target, const Outcome &outcome) {
     bool near_limit = outcome.limit_share >= NEAR_THE_LIMIT;
     if (target.limit == Target::suffices && near_limit) return true;
@@ -198,6 +193,11 @@ std::vector<std::vector<double>> alternate(const std::vector<const Side *> &side
 double median(std::vector<double> values) {
     std::sort(values.begin(), values.end());
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+double median_ratio(std::vector<double> theirs, const std::vector<double> &ours) {
+    for (size_t i = 0; i < ours.size(); i++) theirs[i] /= ours[i];
+    return median(theirs);
 }
 
 double peak_memory(const std::function<void()> &run) {

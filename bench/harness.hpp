@@ -60,6 +60,7 @@ double seconds(const std::function<void()> &run);
 std::vector<std::vector<double>> alternate(const std::vector<const Side *> &sides, size_t rounds, double budget);
 
 double median(std::vector<double> values);
+double median_ratio(std::vector<double> theirs, const std::vector<double> &ours);
 
 // By how many bytes resident memory rises at its peak during the call.
 double peak_memory(const std::function<void()> &run);

@@ -84,29 +84,37 @@ public:
                  const std::function<void(const bitsift_batch &)> &prepare = {}) {
         const size_t count = column.keys.size(), per_run = column.bytes_per_key < 256 ? 1 << 14 : 1 << 11;
         double limit = size.memory->line + column.bytes_per_key * stream_seconds_per_byte(size), loop = INFINITY;
-        auto time = [&](size_t keys, size_t rounds, auto run) {
-            auto advance = [&] {
-                at = at + 2 * keys > count ? 0 : at + keys;
-                if (prepare) prepare(column.slice(at, keys));
-            };
-            return typical_seconds({"", run, advance}, rounds) / keys;
+        auto side = [&](size_t keys, auto run) {
+            return Side{"", [=, this, &column] { run(column.keys.subspan(at, keys)); },
+                        [&, keys] {
+                            at = at + 2 * keys > count ? 0 : at + keys;
+                            if (prepare) prepare(column.slice(at, keys));
+                        }};
+        };
+        auto one_by_one = [&](std::span<const Key> keys) {
+            if constexpr (!std::is_null_pointer_v<One>)
+                for (Key key : keys) one(key);
         };
         if constexpr (!std::is_null_pointer_v<One>) {
-            loop = time(per_run, 5, [&] {
-                for (Key key : column.keys.subspan(at, per_run)) one(key);
-            });
+            loop = typical_seconds(side(per_run, one_by_one), 5) / per_run;
             add({call, size.name, "loop", loop, std::max(limit, size.memory->call)}, size);
         }
         if constexpr (!std::is_null_pointer_v<Many>)
             for (size_t batch : {size_t{1}, size_t{16}, size_t{1024}, count}) {
                 size_t keys = std::max(per_run, batch);
-                double each = time(keys, batch == count ? 3 : 5, [&] {
-                    in_batches(column.keys.subspan(at, keys), batch,
+                Side batched = side(keys, [&](std::span<const Key> keys) {
+                    in_batches(keys, batch,
                                [&](auto part, size_t offset) { many(column.slice(at + offset, part.size())); });
                 });
+                double each = typical_seconds(batched, batch == count ? 3 : 5) / keys;
                 Entry entry{call, size.name, size_name(batch), each, limit + size.memory->call / batch};
-                if (batch >= 16 && each > NOISE * loop)
-                    entry.flag = format("SLOWER THAN A LOOP by %.0f%%", (each / loop - 1) * 100);
+                // The machine's speed drifts, so a close race is run again, turn by turn and on as many keys.
+                if (batch >= 16 && each > CLOSE * loop) {
+                    Side looped = side(keys, one_by_one);
+                    auto times = alternate({&batched, &looped}, batch == count ? 5 : 31, 0);
+                    if (double ratio = median_ratio(times[0], times[1]); ratio > NOISE)
+                        entry.flag = format("SLOWER THAN A LOOP by %.0f%%", (ratio - 1) * 100);
+                }
                 add(entry, size);
             }
     }
@@ -125,7 +133,7 @@ public:
 
 private:
     static constexpr double BRIEF = 0.02;
-    static constexpr double NOISE = 1.05, OUTGROWN = 2, STRAY_BYTES = 4 << 20;
+    static constexpr double CLOSE = 0.9, NOISE = 1.05, OUTGROWN = 2, STRAY_BYTES = 4 << 20;
 
     struct Entry {
         std::string call, size, batch;
