@@ -44,6 +44,12 @@ template <class Number> Column<uint64_t> as_numbers(Column<uint64_t> column, uin
     return column;
 }
 
+// A single call takes a float through bitsift_float_key, or as it is for Parquet.
+template <class Float> Column<Float> as_floats(const Column<uint64_t> &integers) {
+    auto floats = std::make_shared<std::vector<Float>>(integers.keys.begin(), integers.keys.end());
+    return {.keys = *floats, .storage = {floats}};
+}
+
 // The keys must be of one length.
 inline Column<bitsift_key> as_records(Column<bitsift_key> column) {
     column.batch.kind = BITSIFT_BATCH_RECORDS;

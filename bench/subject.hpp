@@ -108,7 +108,7 @@ template <class Handle> struct Subject {
 
 // The `one` and `many` of Subject::per_key.
 #define BY_KEY(call, ...) [&](auto key) { use(ONE_KEY(bitsift_##call)(s.a, key __VA_OPT__(, ) __VA_ARGS__)); }
-#define BY_INDEX(call, ...) [&](uint64_t index) { use(bitsift_##call(s.a, index __VA_OPT__(, ) __VA_ARGS__)); }
+#define BY_INDEX(call, ...) [&](auto index) { use(bitsift_##call(s.a, index __VA_OPT__(, ) __VA_ARGS__)); }
 #define BATCH(call, ...) \
     [&](const bitsift_batch &batch) { ok(bitsift_##call##_batch(s.a, &batch __VA_OPT__(, ) __VA_ARGS__)); }
 #define ARRAY(call, Key, ...)                                                                                  \

@@ -17,9 +17,9 @@ struct Columns {
 
     Lazy<Column<uint64_t>> u64 = [this] { return column_of<uint64_t>(MILLIONS, [&](size_t i) { return number(i); }); },
                            u32 = [this] { return as_numbers<uint32_t>(*u64, BITSIFT_BATCH_U32); },
-                           i32 = [this] { return as_numbers<int32_t>(*u64, BITSIFT_BATCH_I32); },
-                           f32 = [this] { return as_numbers<float>(*u64, BITSIFT_BATCH_F32); },
-                           f64 = [this] { return as_numbers<double>(*u64, BITSIFT_BATCH_F64); };
+                           i32 = [this] { return as_numbers<int32_t>(*u64, BITSIFT_BATCH_I32); };
+    Lazy<Column<float>> f32 = [this] { return as_floats<float>(*u64); };
+    Lazy<Column<double>> f64 = [this] { return as_floats<double>(*u64); };
     Lazy<Column<bitsift_key>> chinese = [this] { return text(chinese_word); }, uuids = [this] { return text(uuid); },
                               urls = [this] { return text(url); }, mixed = [this] { return text(mixed_length); },
                               kilobytes = [this] { return text(kilobyte, 1 << 16); },

@@ -8,7 +8,7 @@ use crate::hash::{mix, reduce};
 use crate::keys::Keys;
 use crate::simd::{dispatch, inlined};
 use crate::store::Store;
-use crate::words::{Word, Words, with_words};
+use crate::words::{Word, Words, read_words, with_words};
 
 /// Finds the `BITS`-bit cell of an item: an index is its own, and a digest is hashed to one if `HASHED`.
 #[derive(Clone, Copy)]
@@ -47,14 +47,15 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
 
     /// Answers each item with `answer` of its cell's value, or of `None` if it is out of range.
     pub fn read<A>(self, words: &Words, items: &[u64], answers: &mut [A], answer: impl Fn(Option<u8>) -> A) {
-        let Some(last) = self.cells.checked_sub(1) else { return answers.fill_with(|| answer(None)) };
-        with_words!(narrow: words, |_simd, words| {
+        read_words!(words, |_simd, words| {
+            let Some(any) = words.first() else { return answers.fill_with(|| answer(None)) };
             let locate = identity(inlined!(|item| {
                 let cell = self.cell(item);
-                (&words[place::<BITS>(cell.min(last)).0], cell)
+                (words.get(place::<BITS>(cell).0).unwrap_or(any), cell)
             }));
             let visit = identity(inlined!(|(word, cell)| {
-                answer(Some(value::<BITS>(Word::get(word), place::<BITS>(cell).1)).filter(|_| cell <= last))
+                let value = value::<BITS>(Word::get(word), place::<BITS>(cell).1);
+                answer((HASHED || cell < self.cells).then_some(value))
             }));
             pipeline((words, Intent::Read), items, answers, locate, visit)
         });
@@ -64,7 +65,7 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
     #[inline(always)]
     pub fn increment(store: &Store, items: &dyn Keys) -> Result<()> {
         let direct = Self::new(store);
-        store.write_batch(items, |share, items| {
+        store.batch(items).write(&store.words, |share, items| {
             share.write(
                 items,
                 move |item| place::<BITS>(direct.cell(item)).0,

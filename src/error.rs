@@ -172,5 +172,14 @@ impl std::error::Error for Error {}
 /// Fails with `cause` unless `holds`.
 #[inline(always)]
 pub(crate) fn require(holds: bool, cause: Cause) -> Result<()> {
-    if holds { Ok(()) } else { Err(cause.into()) }
+    if holds {
+        return Ok(());
+    }
+    rarely();
+    Err(cause.into())
 }
+
+/// Marks a branch as rare, so that the other one runs straight on and gets the registers.
+#[cold]
+#[inline]
+pub(crate) fn rarely() {}

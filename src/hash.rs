@@ -4,9 +4,10 @@ use std::fmt;
 
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline};
 use siphasher::sip::SipHasher13;
+use xxhash_rust::xxh64::xxh64;
 
-use crate::error::{Cause, Result, require};
-use crate::simd::{prefetch, quads};
+use crate::error::{Cause, Result, rarely, require};
+use crate::simd::{inlined, prefetch, quads};
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 const STIR: u64 = 0xd6e8_feb8_6659_fd93;
@@ -64,16 +65,33 @@ pub enum KeyValue<'a> {
     Hash(KeyHash),
 }
 
+impl KeyValue<'_> {
+    /// Stands for a malformed key. Every hasher refuses it.
+    pub const REFUSED: Self = Self::Hash(KeyHash { value: 0, origin: 0 });
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Function {
+    Chosen(HashFunction),
+    /// Takes only bytes, to [`parquet_hash`].
+    Parquet {
+        asks_floats: bool,
+    },
+}
+
 /// A hash function and its seed, ready to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hasher {
-    function: HashFunction,
+    function: Function,
     seed: u64,
     salt: u64,
     origin: u64,
 }
 
 impl Hasher {
+    pub(crate) const fn parquet(asks_floats: bool) -> Self {
+        Self { function: Function::Parquet { asks_floats }, seed: 0, salt: 0, origin: 0 }
+    }
     pub(crate) fn new(function: HashFunction, seed: u64) -> Self {
         let salt = RapidSecrets::seed_cpp(seed).seed;
         // The top bit keeps these apart from "none" and "caller".
@@ -82,13 +100,21 @@ impl Hasher {
             HashFunction::Sip(key) => (sip(&key, b"bitsift origin") ^ salt) | 1 << 63,
             HashFunction::Caller => KeyHash::CALLER,
         };
-        Self { function, seed, salt, origin }
+        Self { function: Function::Chosen(function), seed, salt, origin }
     }
 
     /// The hash function.
     #[inline(always)]
     pub fn function(&self) -> HashFunction {
-        self.function
+        match self.function {
+            Function::Chosen(function) => function,
+            Function::Parquet { .. } => HashFunction::Caller,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_fast(&self) -> bool {
+        matches!(self.function, Function::Chosen(HashFunction::Fast))
     }
 
     /// The seed.
@@ -109,9 +135,10 @@ impl Hasher {
 
     #[inline(always)]
     pub(crate) fn accepts(&self, key: KeyValue) -> Result<()> {
-        let accepted = match key {
-            KeyValue::Hash(hash) => hash.origin == self.origin,
-            _ => self.function != HashFunction::Caller,
+        let accepted = match (&self.function, key) {
+            (Function::Parquet { .. }, _) => matches!(key, KeyValue::Bytes(_)),
+            (_, KeyValue::Hash(hash)) => hash.origin == self.origin,
+            (Function::Chosen(function), _) => !matches!(function, HashFunction::Caller),
         };
         require(accepted, Cause::HashMismatch)
     }
@@ -121,7 +148,7 @@ impl Hasher {
     pub(crate) fn quick_digest(&self, key: KeyValue) -> Option<u64> {
         match key {
             KeyValue::Hash(hash) => (hash.origin == self.origin).then_some(hash.value),
-            _ if !matches!(self.function, HashFunction::Fast) => None,
+            _ if !self.is_fast() => None,
             KeyValue::Bytes(bytes) => short(bytes, self.salt),
             KeyValue::Integer(integer) => Some(integer),
         }
@@ -147,64 +174,65 @@ impl Hasher {
     #[inline(never)]
     fn long_digest(&self, bytes: &[u8]) -> Option<u64> {
         match &self.function {
-            HashFunction::Fast => Some(rapid(bytes, &secrets(self.salt))),
-            HashFunction::Sip(key) => Some(sip(key, bytes)),
-            HashFunction::Caller => None,
+            Function::Chosen(HashFunction::Fast) => Some(rapid(bytes, self.salt)),
+            Function::Chosen(HashFunction::Sip(key)) => Some(sip(key, bytes)),
+            _ => None,
         }
     }
 
-    /// Fills `digests` for the keys `key(0)`, `key(1)` and so on, which must be acceptable.
+    /// Fills `digests` for the keys `key(0)`, `key(1)` and so on, and returns whether it takes them all.
     #[inline(always)]
-    pub fn digest_each<'a>(&self, digests: &mut [u64], key: impl Fn(usize) -> KeyValue<'a> + Copy) {
-        if self.function != HashFunction::Fast {
+    pub fn digest_each<'a>(&self, digests: &mut [u64], key: impl Fn(usize) -> KeyValue<'a>) -> bool {
+        let mut takes_all = true;
+        if !self.is_fast() {
+            let function = self.function;
             for (index, digest) in digests.iter_mut().enumerate() {
-                *digest = self.digest(key(index)).unwrap_or_default();
+                let taken = match (function, key(index)) {
+                    (Function::Chosen(_), key) => self.digest(key).ok(),
+                    (Function::Parquet { asks_floats }, KeyValue::Bytes(bytes)) => {
+                        Some(parquet_hash(bytes, asks_floats))
+                    }
+                    (Function::Parquet { .. }, _) => None,
+                };
+                (*digest, takes_all) = (taken.unwrap_or_default(), takes_all & taken.is_some());
             }
-            return;
+            return takes_all;
         }
         // Short keys overlap their cache misses by themselves. Long ones fill the CPU's window too soon.
         const AHEAD: usize = 16;
-        // The CPU's own prefetcher follows longer keys, and does worse with help.
-        const LONGEST_FETCHED: usize = 256;
-        let (secrets, count) = (secrets(self.salt), digests.len());
-        let mut index = 0;
-        while index < count {
-            match key(index) {
-                KeyValue::Bytes(bytes) if quads(bytes).is_none() => {
-                    if let KeyValue::Bytes(coming @ [.., last]) = key((index + AHEAD).min(count - 1))
-                        && coming.len() <= LONGEST_FETCHED
-                    {
-                        prefetch(coming.as_ptr());
-                        prefetch(last);
-                    }
-                    digests[index] = rapid(bytes, &secrets);
-                    index += 1;
+        let (salt, origin, count) = (self.salt, self.origin, digests.len());
+        for index in 0..count {
+            digests[index] = match key(index) {
+                KeyValue::Integer(integer) => integer,
+                KeyValue::Hash(hash) => {
+                    takes_all &= hash.origin == origin;
+                    hash.value
                 }
-                _ => index = digest_short_keys(digests, index, self.salt, key),
-            }
+                KeyValue::Bytes(bytes) => short(bytes, salt).unwrap_or_else(inlined!(|| {
+                    rarely();
+
+                    fetch_ahead(bytes, (index + AHEAD < count).then(inlined!(|| key(index + AHEAD))));
+                    rapid(bytes, salt)
+                })),
+            };
         }
+        takes_all
     }
 }
 
-/// Goes from `first` up to a key that needs rapidhash, and returns where that is. Out of line and with no call
-/// in it, this loop keeps all that it needs in registers.
-#[inline(never)]
-fn digest_short_keys<'a>(
-    digests: &mut [u64],
-    first: usize,
-    salt: u64,
-    key: impl Fn(usize) -> KeyValue<'a>,
-) -> usize {
-    for (index, digest) in (first..).zip(&mut digests[first..]) {
-        *digest = match key(index) {
-            KeyValue::Bytes(bytes) => match short(bytes, salt) {
-                Some(digest) => digest,
-                None => return index,
-            },
-            KeyValue::Integer(value) | KeyValue::Hash(KeyHash { value, .. }) => value,
-        };
+/// Starts to fetch a key that is `coming`. At the end of a batch, the best guess is what lies beyond this one's `bytes`.
+#[inline(always)]
+fn fetch_ahead(bytes: &[u8], coming: Option<KeyValue>) {
+    // The CPU's own prefetcher follows longer keys, and does worse with help.
+    const LONGEST: usize = 256;
+    let (start, len) = match coming {
+        Some(KeyValue::Bytes(coming)) => (coming.as_ptr(), coming.len()),
+        _ => (bytes.as_ptr().wrapping_add(1024), bytes.len()),
+    };
+    if len <= LONGEST {
+        prefetch(start);
+        prefetch(start.wrapping_add(len));
     }
-    digests.len()
 }
 
 #[inline(never)]
@@ -213,13 +241,31 @@ fn sip(key: &[u8; 16], bytes: &[u8]) -> u64 {
 }
 
 #[inline(always)]
-fn secrets(salt: u64) -> RapidSecrets {
-    RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS }
+fn rapid(bytes: &[u8], salt: u64) -> u64 {
+    rapidhash_v3_inline::<true, false, false>(bytes, &RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS })
 }
 
-#[inline(never)]
-fn rapid(bytes: &[u8], secrets: &RapidSecrets) -> u64 {
-    rapidhash_v3_inline::<true, false, false>(bytes, secrets)
+/// What [`parquet_hash`] gives a query for any NaN.
+pub(crate) const PARQUET_NAN: u64 = 0;
+
+/// XXH64. If the value `is_asked_float`, all NaNs have one hash, and both zeros have that of the positive one.
+#[inline(always)]
+pub(crate) fn parquet_hash(value: &[u8], is_asked_float: bool) -> u64 {
+    // The compiler unrolls the hash for a length that it knows.
+    macro_rules! number {
+        ($float:ty) => {
+            if let Ok(bytes) = value.try_into() {
+                return match <$float>::from_le_bytes(bytes) {
+                    float if is_asked_float && float.is_nan() => PARQUET_NAN,
+                    0.0 if is_asked_float => xxh64(&[0; size_of::<$float>()], 0),
+                    _ => xxh64(&bytes, 0),
+                };
+            }
+        };
+    }
+    number!(f32);
+    number!(f64);
+    xxh64(value, 0)
 }
 
 /// For 4 to 16 bytes, the length of most words. rapidhash branches at 8 bytes, which real text mispredicts

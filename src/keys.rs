@@ -1,13 +1,19 @@
 //! Which types are keys, and the forms that a batch of them takes.
 
-use crate::error::{Cause, Result, require};
+use crate::error::{Cause, Result, rarely, require};
 use crate::hash::{Hasher, KeyHash, KeyValue};
 use crate::simd::inlined;
+use crate::slab::{SLAB, Slab};
 
 /// Bytes or an integer. Equal values are the same key in every type and every language.
 pub trait Key {
     /// What the key is.
     fn value(&self) -> KeyValue<'_>;
+
+    /// Why the key is malformed, if its value is [`KeyValue::REFUSED`].
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// `keys` as their integer values, if that needs no copy.
     fn as_integers(_keys: &[Self]) -> Option<&[u64]>
@@ -19,13 +25,15 @@ pub trait Key {
 }
 
 /// The integer key of a float: the integer that it equals, or else its bits, with one value for all NaNs.
+#[inline]
 pub fn float_key(float: f64) -> u64 {
     const NAN: u64 = 0x7ff8 << 48;
     const TWO_TO_63: f64 = (1u64 << 63) as f64;
     match float {
-        _ if float.is_nan() => NAN,
+        _ if float.abs() < TWO_TO_63 && float as i64 as f64 != float => float.to_bits(),
+        _ if float.abs() < TWO_TO_63 || float == -TWO_TO_63 => float as i64 as u64,
         _ if (TWO_TO_63..2.0 * TWO_TO_63).contains(&float) => float as u64,
-        _ if (-TWO_TO_63..TWO_TO_63).contains(&float) && float as i64 as f64 == float => float as i64 as u64,
+        _ if float.is_nan() => NAN,
         _ => float.to_bits(),
     }
 }
@@ -74,9 +82,6 @@ impl<K: Key + ?Sized> Key for &K {
     }
 }
 
-/// A batch's count, its digests if it is its own, and its validity.
-type Survey<'a> = (usize, Option<&'a [u64]>, Option<Validity<'a>>);
-
 /// A batch of keys. The provided methods are compiled for each form, so calling them through `dyn` is cheap.
 pub trait Keys: Sync {
     /// How many keys there are, nulls included.
@@ -100,21 +105,25 @@ pub trait Keys: Sync {
         None
     }
 
-    /// Fills `digests` for the keys from `first` on.
-    fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
-        hasher.digest_each(digests, inlined!(move |index| self.key(first + index)));
+    /// Fills `digests` for the keys from `first` on. True means that those keys pass [`Keys::check`].
+    fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) -> bool {
+        hasher.digest_each(digests, inlined!(move |index| self.key(first + index)))
     }
 
-    /// Fills `values` with the keys from `first` on.
-    fn values<'a>(&'a self, first: usize, values: &mut [KeyValue<'a>]) {
-        (first..).zip(values).for_each(|(index, value)| *value = self.key(index));
-    }
-
-    /// [`Keys::check`] and the other questions at once: a small batch cannot afford a `dyn` call for each.
+    /// All the digests, if there are no nulls, `hasher` takes the keys, and they are their own digests or fit in
+    /// `slab`. A small batch cannot afford a `dyn` call for each of those questions.
     #[doc(hidden)]
     #[inline]
-    fn survey(&self, hasher: &Hasher) -> Result<Survey<'_>> {
-        self.check(hasher).map(|()| (self.count(), self.as_digests(hasher), self.validity()))
+    fn all_digests<'a>(&'a self, hasher: &Hasher, slab: &'a mut Slab<u64>) -> Option<&'a [u64]> {
+        match self.as_digests(hasher) {
+            _ if self.validity().is_some() => None,
+            Some(own) => self.check(hasher).ok().map(|()| own),
+            None if self.count() > SLAB => None,
+            None => {
+                let digests = slab.take(self.count());
+                self.digest(0, hasher, digests).then_some(digests)
+            }
+        }
     }
 }
 
@@ -131,16 +140,16 @@ macro_rules! sequences {
             }
 
             fn check(&self, hasher: &Hasher) -> Result<()> {
-                self.iter().try_for_each(|key| hasher.accepts(key.value()))
+                self.iter().try_for_each(|key| key.check().and_then(|()| hasher.accepts(key.value())))
             }
 
             fn as_digests(&self, hasher: &Hasher) -> Option<&[u64]> {
-                K::as_integers(&self[..]).filter(|_| hasher.function() == crate::HashFunction::Fast)
+                K::as_integers(&self[..]).filter(|_| hasher.is_fast())
             }
 
-            fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
+            fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) -> bool {
                 let keys = &self[first..][..digests.len()];
-                hasher.digest_each(digests, inlined!(move |index| keys[index].value()));
+                hasher.digest_each(digests, inlined!(move |index| keys[index].value()))
             }
         }
     )*};
@@ -192,18 +201,25 @@ impl Keys for Records<'_> {
 }
 
 /// Byte keys as Arrow lays them out: key `i` is `data[offsets[i]..offsets[i + 1]]`.
+#[derive(Clone, Copy)]
 pub struct Strings<'a, O> {
     offsets: &'a [O],
     data: &'a [u8],
 }
 
-impl<'a, O: Copy + Ord + Into<i64>> Strings<'a, O> {
-    /// Checks the offsets, of which there is one more than keys.
-    pub fn new(offsets: &'a [O], data: &'a [u8]) -> Result<Self> {
-        let inside = |offset: &O| (0..=data.len() as i64).contains(&(*offset).into());
-        let ends_inside = offsets.first().into_iter().chain(offsets.last()).all(inside);
-        require(ends_inside && offsets.is_sorted(), Cause::BadOffsets)?;
-        Ok(Self { offsets, data })
+impl<'a, O: Copy + Into<i64>> Strings<'a, O> {
+    /// There is one more offset than keys.
+    pub fn new(offsets: &'a [O], data: &'a [u8]) -> Self {
+        Self { offsets, data }
+    }
+
+    #[inline(always)]
+    fn between(self, start: O, end: O) -> KeyValue<'a> {
+        let bytes = self.data.get(start.into() as usize..end.into() as usize);
+        bytes.map(KeyValue::Bytes).unwrap_or_else(|| {
+            rarely();
+            KeyValue::REFUSED
+        })
     }
 }
 
@@ -214,9 +230,21 @@ impl<O: Copy + Into<i64> + Sync> Keys for Strings<'_, O> {
 
     #[inline(always)]
     fn key(&self, index: usize) -> KeyValue<'_> {
-        KeyValue::Bytes(
-            &self.data[self.offsets[index].into() as usize..self.offsets[index + 1].into() as usize],
-        )
+        self.between(self.offsets[index], self.offsets[index + 1])
+    }
+
+    fn check(&self, hasher: &Hasher) -> Result<()> {
+        require(
+            self.offsets.windows(2).all(|pair| matches!(self.between(pair[0], pair[1]), KeyValue::Bytes(_))),
+            Cause::BadOffsets,
+        )?;
+        if self.count() == 0 { Ok(()) } else { hasher.accepts(self.key(0)) }
+    }
+
+    fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) -> bool {
+        let (strings, count, ends) = (*self, digests.len(), self.offsets.get(1..).unwrap_or_default());
+        let (starts, ends) = (&self.offsets[first..][..count], &ends[first..][..count]);
+        hasher.digest_each(digests, inlined!(move |index| { strings.between(starts[index], ends[index]) }))
     }
 }
 
@@ -269,18 +297,19 @@ impl Keys for Nullable<'_> {
     fn check(&self, hasher: &Hasher) -> Result<()> {
         // The place of a null may hold a hash of any origin.
         let mut present = (0..self.count()).filter(|&index| self.validity.has(index));
-        self.keys.check(hasher).or_else(|_| present.try_for_each(|index| hasher.accepts(self.key(index))))
+        match self.keys.check(hasher) {
+            Err(error) if error.cause() == Cause::HashMismatch => {
+                present.try_for_each(|index| hasher.accepts(self.key(index)))
+            }
+            checked => checked,
+        }
     }
 
     fn as_digests(&self, hasher: &Hasher) -> Option<&[u64]> {
         self.keys.as_digests(hasher)
     }
 
-    fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) {
-        self.keys.digest(first, hasher, digests);
-    }
-
-    fn values<'a>(&'a self, first: usize, values: &mut [KeyValue<'a>]) {
-        self.keys.values(first, values);
+    fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) -> bool {
+        self.keys.digest(first, hasher, digests)
     }
 }

@@ -37,6 +37,7 @@ mod options;
 mod parquet;
 mod simd;
 mod sizing;
+mod slab;
 mod store;
 mod structure;
 mod tally;

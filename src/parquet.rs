@@ -5,13 +5,12 @@ use std::convert::identity;
 
 use arrayvec::ArrayVec;
 use fearless_simd::{u32x8, u64x4};
-use xxhash_rust::xxh64::xxh64;
 
 use crate::batch::{Batch, Intent, no_answers, pipeline};
 use crate::error::{Cause, Result, require};
 use crate::filter::SALTS;
-use crate::hash::{HashFunction, Hasher, KeyHash, KeyValue};
-use crate::keys::{Keys, Validity};
+use crate::hash::{Hasher, PARQUET_NAN, parquet_hash};
+use crate::keys::Keys;
 use crate::simd::{Bytes, Level, Simd, SimdBase, SimdMask, dispatch, inlined};
 use crate::sizing;
 use crate::words::{Freeze, Words};
@@ -93,7 +92,7 @@ impl Parquet {
     #[inline]
     pub fn set(&self, value: &[u8]) -> Result<()> {
         self.words.writable()?;
-        let hash = hash_of(value);
+        let hash = parquet_hash(value, false);
         let block = block_of(self.words.plain().as_chunks().0, hash);
         dispatch!(narrow: self.words.level, |simd| set_in(simd, block, hash));
         Ok(())
@@ -102,31 +101,35 @@ impl Parquet {
     /// False if the value is certainly absent.
     #[inline]
     pub fn test(&self, value: &[u8]) -> bool {
-        let hash = hash_of(value);
+        self.test_hash(parquet_hash(value, false))
+    }
+
+    #[inline(always)]
+    fn test_hash(&self, hash: u64) -> bool {
         let block = block_of(self.words.plain().as_chunks().0, hash);
         dispatch!(narrow: self.words.level, |simd| is_in(simd, block, hash))
     }
 
     /// [`Parquet::test`] for a FLOAT or DOUBLE. A zero is tried with both signs, and a NaN, which has many
     /// encodings, may always be present.
+    #[inline]
     pub fn test_float(&self, value: &[u8]) -> bool {
-        self.test_special_float(value).unwrap_or_else(|| self.test(value))
+        let hash = parquet_hash(value, true);
+        self.may_have_twin(hash) || self.test_hash(hash)
     }
 
+    /// Whether the float of `hash` may be present in another encoding.
     #[inline(always)]
-    fn test_special_float(&self, value: &[u8]) -> Option<bool> {
-        let (float, negative_zero) = match value.len() {
-            4 => (f32::from_le_bytes(*value.first_chunk()?).into(), &(-0f32).to_le_bytes()[..]),
-            _ => (f64::from_le_bytes(value.try_into().ok()?), &(-0f64).to_le_bytes()[..]),
-        };
-        let either_zero = || self.test(negative_zero) || self.test(&[0; 8][..value.len()]);
-        (float.is_nan() || float == 0.0).then(|| float.is_nan() || either_zero())
+    fn may_have_twin(&self, hash: u64) -> bool {
+        hash == PARQUET_NAN
+            || hash == parquet_hash(&0f32.to_le_bytes(), false) && self.test(&(-0f32).to_le_bytes())
+            || hash == parquet_hash(&0f64.to_le_bytes(), false) && self.test(&(-0f64).to_le_bytes())
     }
 
     /// Adds each value. They must be bytes: pass numbers as [`Records`](crate::keys::Records).
     pub fn set_many(&self, values: &dyn Keys) -> Result<()> {
         self.words.writable()?;
-        self.run(values, &mut no_answers(values.count()), |blocks, hashes, nothing| {
+        self.run(values, false, &mut no_answers(values.count()), |blocks, hashes, nothing| {
             dispatch!(narrow: self.words.level, |simd| {
                 each(blocks, hashes, nothing, inlined!(|block, hash| set_in(simd, block, hash)))
             })
@@ -135,37 +138,39 @@ impl Parquet {
 
     /// [`Parquet::test`] for each value, as in [`Parquet::set_many`].
     pub fn test_many(&self, values: &dyn Keys, found: &mut [bool]) -> Result<()> {
-        self.run(values, found, |blocks, hashes, found| {
-            dispatch!(narrow: self.words.level, |simd| {
-                each(blocks, hashes, found, inlined!(|block, hash| is_in(simd, block, hash)))
-            })
-        })
+        self.ask(values, false, found)
     }
 
     /// [`Parquet::test_float`] for each value, as in [`Parquet::set_many`].
     pub fn test_many_floats(&self, values: &dyn Keys, found: &mut [bool]) -> Result<()> {
-        self.test_many(values, found)?;
-        let validity = values.validity();
-        each_value(values, 0, found, |index, value, found| {
-            if let Some(answer) = self.test_special_float(value) {
-                *found = answer && validity.is_none_or(|validity| validity.has(index));
-            }
-        });
-        Ok(())
+        self.ask(values, true, found)
     }
 
+    #[inline(always)]
+    pub(crate) fn ask(&self, values: &dyn Keys, floats: bool, found: &mut [bool]) -> Result<()> {
+        self.run(values, floats, found, |blocks, hashes, found| {
+            let answers = &mut *found;
+            dispatch!(narrow: self.words.level, |simd| {
+                each(blocks, hashes, answers, inlined!(|block, hash| is_in(simd, block, hash)))
+            });
+            if floats {
+                let twinned = hashes.iter().zip(found).filter(|&(&hash, _)| self.may_have_twin(hash));
+                twinned.for_each(|(_, found)| *found = true);
+            }
+        })
+    }
+
+    #[inline(always)]
     fn run<A: Copy + Default>(
         &self,
         values: &dyn Keys,
+        asks_floats: bool,
         answers: &mut [A],
         work: impl Fn(&[Block], &[u64], &mut [A]),
     ) -> Result<()> {
-        let (hashed, hasher) = (Hashed(values), Hasher::new(HashFunction::Caller, 0));
         let blocks = self.words.plain().as_chunks().0;
-        Batch::new(&hashed, &hasher, 1)?
-            .answered_by(answers.len())?
-            .in_order(answers, |hashes, answers| work(blocks, hashes, answers));
-        Ok(())
+        Batch { keys: values, hasher: &Hasher::parquet(asks_floats), threads: 1 }
+            .in_order(answers, |hashes, answers| work(blocks, hashes, answers))
     }
 }
 
@@ -181,56 +186,6 @@ fn read_header(data: &[u8]) -> Result<(usize, &[u8])> {
     let zigzag = varint.iter().rfold(0, |zigzag, byte| zigzag << 7 | usize::from(byte & 0x7f));
     require((1..1 << 32).contains(&zigzag) && zigzag.is_multiple_of(2 * BLOCK_BYTES), Cause::NotParquet)?;
     Ok((zigzag / 2, rest.get(HEADER_END.len()..).ok_or(Cause::Truncated)?))
-}
-
-/// Values as their Parquet hashes, for the pipeline that all batches share.
-struct Hashed<'a>(&'a dyn Keys);
-
-impl Keys for Hashed<'_> {
-    fn count(&self) -> usize {
-        self.0.count()
-    }
-
-    #[inline(always)]
-    fn key(&self, index: usize) -> KeyValue<'_> {
-        match self.0.key(index) {
-            KeyValue::Bytes(value) => KeyValue::Hash(KeyHash::caller(hash_of(value))),
-            _ => KeyValue::Hash(KeyHash::default()),
-        }
-    }
-
-    fn validity(&self) -> Option<Validity<'_>> {
-        self.0.validity()
-    }
-
-    fn digest(&self, first: usize, _hasher: &Hasher, digests: &mut [u64]) {
-        each_value(self.0, first, digests, |_, value, digest| *digest = hash_of(value));
-    }
-}
-
-/// Visits the index and the bytes of each value from `first` on, with one of `answers`.
-#[inline(always)]
-fn each_value<A>(values: &dyn Keys, first: usize, answers: &mut [A], visit: impl Fn(usize, &[u8], &mut A)) {
-    const GROUP: usize = 16;
-    let mut group = [KeyValue::Integer(0); GROUP];
-    for (first, answers) in (first..).step_by(GROUP).zip(answers.chunks_mut(GROUP)) {
-        values.values(first, &mut group[..answers.len()]);
-        for ((index, value), answer) in (first..).zip(&group).zip(answers) {
-            if let KeyValue::Bytes(value) = value {
-                visit(index, value, answer);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn hash_of(value: &[u8]) -> u64 {
-    // The compiler unrolls the hash for a length that it knows.
-    match value.len() {
-        4 => xxh64(&value[..4], 0),
-        8 => xxh64(&value[..8], 0),
-        _ => xxh64(value, 0),
-    }
 }
 
 #[inline(always)]

@@ -159,10 +159,9 @@ impl Tally {
     fn read<const HASHED: bool>(&self, keys: &dyn Keys, counts: &mut [u8]) -> Result<()> {
         self.expect_hashed(HASHED)?;
         let direct = Direct::<2, HASHED>::new(&self.store);
-        self.store.batch(keys, counts.len())?.read(&[&self.store.words], counts, |words, items, counts| {
+        self.store.batch(keys).read(&[&self.store.words], counts, |words, items, counts| {
             direct.read(words[0], items, counts, |count| count.unwrap_or(Self::NO_ANSWER));
-        });
-        Ok(())
+        })
     }
 
     /// Zeroes every cell, and the watermark.

@@ -2,25 +2,22 @@
 //!
 //! An item is whatever a structure turns into a position: a digest, or an index.
 
+mod among;
 mod pipeline;
 mod share;
-mod slab;
-
-use std::ops::Range;
 
 use crate::error::{Cause, Result, require};
 use crate::hash::Hasher;
-use crate::keys::{Keys, Validity};
+use crate::keys::Keys;
+use crate::slab::{SLAB, Slab};
 use crate::words::{Words, spread};
-pub(crate) use pipeline::{Intent, is_near, pipeline};
+use among::among;
+pub(crate) use among::ask_again;
+pub(crate) use pipeline::{Intent, pipeline};
 pub(crate) use share::Share;
-use slab::among;
-pub(crate) use slab::{SLAB, ask_again, with_slab};
 
 /// Starting a thread costs about as much as a quarter of this many items.
 const ITEMS_PER_THREAD: usize = 1 << 16;
-/// Up to this many keys are hashed and worked with no slab.
-const FEW: usize = 32;
 
 /// Answers for work that has none. They take no memory.
 pub(crate) fn no_answers(count: usize) -> Vec<()> {
@@ -29,143 +26,172 @@ pub(crate) fn no_answers(count: usize) -> Vec<()> {
 
 type Reader<'a, A> = dyn Fn(&[&Words], &[u64], &mut [A]) + Sync + 'a;
 
-/// Keys that a structure has agreed to take.
+/// Keys, to be worked by up to `threads` threads. Nothing is written unless `hasher` takes them all, and there is
+/// an answer for each.
+///
+/// Each way of working has a short route, inlined, for the batches whose items are all to be had at once.
+#[derive(Clone, Copy)]
 pub(crate) struct Batch<'a> {
-    keys: &'a dyn Keys,
-    hasher: &'a Hasher,
-    count: usize,
-    threads: usize,
-    /// The digests, if the keys are their own.
-    digests: Option<&'a [u64]>,
-    validity: Option<Validity<'a>>,
+    pub keys: &'a dyn Keys,
+    pub hasher: &'a Hasher,
+    pub threads: u32,
 }
 
-impl<'a> Batch<'a> {
-    /// A batch to be worked by up to `threads` threads.
-    #[inline(always)]
-    pub fn new(keys: &'a dyn Keys, hasher: &'a Hasher, threads: u32) -> Result<Self> {
-        let (count, digests, validity) = keys.survey(hasher)?;
-        let threads = (count / ITEMS_PER_THREAD).min(threads as usize).max(1);
-        Ok(Self { keys, hasher, count, threads, digests, validity })
-    }
-
-    /// Fails unless there is one of `answers` for each key.
-    #[inline(always)]
-    pub fn answered_by(self, answers: usize) -> Result<Self> {
-        require(self.count == answers, Cause::SizeMismatch).map(|()| self)
-    }
-
-    /// Gives `work` the items of the keys from `first` on, in order. Nulls get the default answer.
-    #[inline(never)]
-    fn run_from<A: Copy + Default>(
-        &self,
-        first: usize,
-        answers: &mut [A],
-        work: &mut dyn FnMut(&[u64], &mut [A]),
-    ) {
-        if let Some(items) = self.digests {
-            return self.skip_nulls(first, &items[first..][..answers.len()], answers, work);
-        }
-        with_slab(answers.len(), |slab| {
-            for (step, answers) in answers.chunks_mut(SLAB).enumerate() {
-                let items = &mut slab[..answers.len()];
-                self.keys.digest(first + step * SLAB, self.hasher, items);
-                self.skip_nulls(first + step * SLAB, items, answers, work);
-            }
-        });
-    }
-
-    fn skip_nulls<A: Copy + Default>(
-        &self,
-        first: usize,
-        items: &[u64],
-        answers: &mut [A],
-        work: &mut dyn FnMut(&[u64], &mut [A]),
-    ) {
-        let Some(validity) = self.validity else { return work(items, answers) };
-        answers.fill(A::default());
-        among(items, answers, |index, _| validity.has(first + index), work);
-    }
-
+impl Batch<'_> {
     /// For work whose answers depend on the order of the keys. It stays on this thread.
     #[inline(always)]
-    pub fn in_order<A: Copy + Default>(&self, answers: &mut [A], mut work: impl FnMut(&[u64], &mut [A])) {
-        // The plainest batches make no indirect call, each of which costs a small one as much as a key does.
-        let mut few;
-        let items = match (self.digests, self.validity) {
-            (Some(digests), None) => digests,
-            (None, None) if answers.len() <= FEW => {
-                few = [0; FEW];
-                self.keys.digest(0, self.hasher, &mut few[..answers.len()]);
-                &few[..answers.len()]
-            }
-            _ => return self.run_from(0, answers, &mut work),
-        };
-        work(items, answers);
+    pub fn in_order<A: Copy + Default>(
+        self,
+        answers: &mut [A],
+        mut work: impl FnMut(&[u64], &mut [A]),
+    ) -> Result<()> {
+        match self.keys.all_digests(self.hasher, &mut Slab::default()) {
+            Some(items) if items.len() == answers.len() => work(items, answers),
+            _ => self.run_in_steps(answers, &mut work)?,
+        }
+        Ok(())
     }
 
     /// For work that only reads `words`. Each thread takes a share of the keys.
     #[inline(always)]
     pub fn read<A: Copy + Default + Send>(
-        &self,
+        self,
         words: &[&Words],
         answers: &mut [A],
         work: impl Fn(&[&Words], &[u64], &mut [A]) + Sync,
-    ) {
-        if self.threads == 1 {
-            return self.in_order(answers, |items, answers| work(words, items, answers));
+    ) -> Result<()> {
+        let is_alone = self.threads_for(answers.len()) <= 1;
+        match self.keys.all_digests(self.hasher, &mut Slab::default()) {
+            Some(items) if items.len() == answers.len() && is_alone => work(words, items, answers),
+            _ => self.read_in_steps(words, answers, &work)?,
         }
-        self.read_in_parallel(words, answers, &work);
-    }
-
-    fn read_in_parallel<A: Copy + Default + Send>(
-        &self,
-        words: &[&Words],
-        answers: &mut [A],
-        work: &Reader<A>,
-    ) {
-        let share = answers.len().div_ceil(self.threads);
-        Words::in_parallel(words, answers.chunks_mut(share).enumerate(), |words, (job, answers)| {
-            self.run_from(job * share, answers, &mut |items, answers| work(words, items, answers));
-        });
+        Ok(())
     }
 
     /// For writes whose order does not matter. Each thread has a [`Share`], and is offered every item.
     #[inline(always)]
-    pub fn write(&self, words: &Words, write: impl Fn(Share, &[u64]) + Sync) {
-        // Without memory to stage digests for more threads, one still does the job.
-        if self.threads == 1 || self.write_in_parallel(words, &write).is_err() {
-            self.in_order(&mut no_answers(self.count), |items, _| write(Share::new(words, 0, 1), items));
+    pub fn write(self, words: &Words, write: impl Fn(Share, &[u64]) + Sync) -> Result<()> {
+        words.writable()?;
+        match self.keys.all_digests(self.hasher, &mut Slab::default()) {
+            Some(items) if self.threads_for(items.len()) <= 1 => write(Share::all(words), items),
+            _ => self.write_in_steps(words, &write)?,
         }
+        Ok(())
     }
 
-    fn write_in_parallel(&self, words: &Words, write: &(dyn Fn(Share, &[u64]) + Sync)) -> Result<()> {
+    #[cold]
+    #[inline(never)]
+    fn run_in_steps<A: Copy + Default>(
+        self,
+        answers: &mut [A],
+        work: &mut dyn FnMut(&[u64], &mut [A]),
+    ) -> Result<()> {
+        self.check(answers.len()).map(|()| _ = self.run_from(0, answers, work))
+    }
+
+    pub fn check(self, answers: usize) -> Result<()> {
+        self.keys.check(self.hasher)?;
+        require(self.keys.count() == answers, Cause::SizeMismatch)
+    }
+
+    #[inline(always)]
+    fn threads_for(self, items: usize) -> usize {
+        (items / ITEMS_PER_THREAD).min(self.threads as usize)
+    }
+
+    /// Gives `work` the items of the keys from `first` on, in order. True means that the keys pass their check.
+    #[inline(never)]
+    fn run_from<A: Copy + Default>(
+        self,
+        first: usize,
+        answers: &mut [A],
+        work: &mut dyn FnMut(&[u64], &mut [A]),
+    ) -> bool {
+        if let Some(items) = self.keys.as_digests(self.hasher) {
+            self.skip_nulls(first, &items[first..][..answers.len()], answers, work);
+            return false;
+        }
+        let (mut slab, mut passes) = (Slab::default(), true);
+        for (first, answers) in (first..).step_by(SLAB).zip(answers.chunks_mut(SLAB)) {
+            let items = slab.take(answers.len());
+            passes &= self.keys.digest(first, self.hasher, items);
+            self.skip_nulls(first, items, answers, work);
+        }
+        passes
+    }
+
+    /// Nulls get the default answer.
+    #[inline(never)]
+    fn skip_nulls<A: Copy + Default>(
+        self,
+        first: usize,
+        items: &[u64],
+        answers: &mut [A],
+        work: &mut dyn FnMut(&[u64], &mut [A]),
+    ) {
+        let Some(validity) = self.keys.validity() else { return work(items, answers) };
+        answers.fill(A::default());
+        among(items, answers, |index, _, _| validity.has(first + index), work);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn read_in_steps<A: Copy + Default + Send>(
+        self,
+        words: &[&Words],
+        answers: &mut [A],
+        work: &Reader<A>,
+    ) -> Result<()> {
+        let threads = self.threads_for(answers.len());
+        if threads <= 1 && self.keys.count() == answers.len() {
+            // A read does no harm, so it can go first and spare good keys a pass of their own.
+            let passes = self.run_from(0, answers, &mut |items, answers| work(words, items, answers));
+            return if passes { Ok(()) } else { self.keys.check(self.hasher) };
+        }
+        self.check(answers.len())?;
+        let share = answers.len().div_ceil(threads);
+        Words::in_parallel(words, answers.chunks_mut(share).enumerate(), |words, (job, answers)| {
+            self.run_from(job * share, answers, &mut |items, answers| work(words, items, answers));
+        });
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn write_in_steps(self, words: &Words, write: &(dyn Fn(Share, &[u64]) + Sync)) -> Result<()> {
+        self.keys.check(self.hasher)?;
+        let count = self.keys.count();
+        // Without memory to stage digests for more threads, one still does the job.
+        if self.threads_for(count) <= 1 || self.write_in_parallel(words, write).is_err() {
+            self.run_from(0, &mut no_answers(count), &mut |items, _| write(Share::all(words), items));
+        }
+        Ok(())
+    }
+
+    fn write_in_parallel(self, words: &Words, write: &(dyn Fn(Share, &[u64]) + Sync)) -> Result<()> {
+        let count = self.keys.count();
+        let threads = self.threads_for(count);
         let write_from = |first: usize, items: &[u64]| {
-            Words::in_parallel(&[words], 0..self.threads, |words, index| {
-                let share = Share::new(words[0], index, self.threads);
+            Words::in_parallel(&[words], 0..threads, |words, index| {
+                let share = Share::new(words[0], index, threads);
                 self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, _| {
                     write(share, items)
                 });
             });
         };
-        if let Some(items) = self.digests {
+        if let Some(items) = self.keys.as_digests(self.hasher) {
             write_from(0, items);
             return Ok(());
         }
-        let (count, mut staged) = (self.count, Vec::new());
-        let stage = count.min(4 * ITEMS_PER_THREAD * self.threads);
+        let (stage, mut staged) = (count.min(4 * ITEMS_PER_THREAD * threads), Vec::new());
         staged.try_reserve_exact(stage)?;
         for first in (0..count).step_by(stage) {
             staged.resize(stage.min(count - first), 0);
-            self.digest_in_parallel(first..first + staged.len(), &mut staged);
+            let share = staged.len().div_ceil(threads);
+            let jobs = (first..count).step_by(share).zip(staged.chunks_mut(share));
+            spread(jobs, &|(first, digests)| _ = self.keys.digest(first, self.hasher, digests));
             write_from(first, &staged);
         }
         Ok(())
-    }
-
-    fn digest_in_parallel(&self, keys: Range<usize>, digests: &mut [u64]) {
-        let share = keys.len().div_ceil(self.threads);
-        let jobs = keys.step_by(share).zip(digests.chunks_mut(share));
-        spread(jobs, &|(first, digests)| self.keys.digest(first, self.hasher, digests));
     }
 }

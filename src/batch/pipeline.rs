@@ -10,12 +10,6 @@ use crate::words::Word;
 /// How many items are being fetched while one is visited.
 const AHEAD: usize = 32;
 
-/// Whether `words` stay so near this core that prefetching costs more than it saves.
-#[inline(always)]
-pub(crate) fn is_near<W: Word>(words: &[W]) -> bool {
-    size_of_val(words) <= 256 << 10 && !W::ATOMIC
-}
-
 /// Whether a visit only reads its line.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Intent {
@@ -24,6 +18,18 @@ pub(crate) enum Intent {
 }
 
 impl Intent {
+    /// Whether `visits` to a `Piece` of `words` each do better with no prefetching: the words stay near this core, or
+    /// the visits are so short or so few that the CPU overlaps them by itself.
+    #[inline(always)]
+    pub fn is_direct<W: Word, Piece>(self, words: &[W], visits: usize) -> bool {
+        let near = match (size_of::<Piece>() == size_of::<W>(), visits <= AHEAD) {
+            (true, true) => usize::MAX,
+            (true, false) | (false, true) => 4 << 20,
+            (false, false) => 256 << 10,
+        };
+        size_of_val(words) <= near && !(W::ATOMIC && self == Self::Write)
+    }
+
     /// Starts to fetch `target`. A line that other cores share is claimed now, not while a write waits for it.
     #[inline(always)]
     pub fn prefetch<W: Word>(self, target: *const impl Sized) {
@@ -41,7 +47,7 @@ pub(crate) fn pipeline<'a, W: Word, Piece: 'a, Detail: Copy, A>(
     locate: impl Fn(u64) -> (&'a Piece, Detail),
     visit: impl Fn((&'a Piece, Detail)) -> A,
 ) {
-    if is_near(words) {
+    if intent.is_direct::<W, Piece>(words, items.len()) {
         for (&item, answer) in items.iter().zip(answers) {
             *answer = visit(locate(item));
         }

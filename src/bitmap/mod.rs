@@ -144,14 +144,9 @@ impl Bitmap {
     /// [`Bitmap::test`] for each index.
     pub fn test_many(&self, indices: &[u64], found: &mut [bool]) -> Result<()> {
         let direct = Direct::<1, false>::new(&self.store);
-        self.store.batch(&indices, found.len())?.read(
-            &[&self.store.words],
-            found,
-            |words, indices, found| {
-                direct.read(words[0], indices, found, |bit| bit == Some(1));
-            },
-        );
-        Ok(())
+        self.store.batch(&indices).read(&[&self.store.words], found, |words, indices, found| {
+            direct.read(words[0], indices, found, |bit| bit == Some(1));
+        })
     }
 
     fn check_range(&self, range: &Range<u64>) -> Result<()> {

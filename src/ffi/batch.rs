@@ -1,14 +1,12 @@
 //! Batches of keys, as C passes them.
 
 use std::ffi::c_void;
-use std::slice;
 
 use super::general::{bitsift_status, status};
 use super::pointers::{answer_each, array, bytes};
 use crate::error::{Cause, Result, require};
 use crate::keys::{CallerHashes, Nullable, Records, Strings};
-use crate::simd::{Line, SimdBase, dispatch, is_zero};
-use crate::{Key, KeyHash, KeyValue, Keys, Level};
+use crate::{Key, KeyHash, KeyValue, Keys};
 
 /// A key of `len` bytes.
 #[repr(C)]
@@ -67,81 +65,114 @@ pub struct bitsift_batch {
     pub validity_offset: usize,
 }
 
-/// A `bitsift_key` that [`key_array`] has checked.
+/// A `bitsift_key` whose bytes the caller vouches for.
 #[repr(transparent)]
-pub(super) struct CheckedKey(bitsift_key);
+pub(super) struct LentKey(bitsift_key);
 
 // SAFETY: the bytes are only read, and only during the call that was given them.
-unsafe impl Sync for CheckedKey {}
+unsafe impl Sync for LentKey {}
 
-impl Key for CheckedKey {
+impl LentKey {
+    #[inline(always)]
+    fn bytes(&self) -> Result<&[u8]> {
+        // SAFETY: only `key_array` makes these, from what the caller vouches for.
+        unsafe { bytes(self.0.data, self.0.len) }
+    }
+}
+
+impl Key for LentKey {
     #[inline(always)]
     fn value(&self) -> KeyValue<'_> {
-        let bitsift_key { data, len } = self.0;
-        // SAFETY: the key is checked, and the caller vouches for its bytes.
-        KeyValue::Bytes(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(data.cast(), len) } })
+        self.bytes().map_or(KeyValue::REFUSED, KeyValue::Bytes)
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<()> {
+        self.bytes().map(drop)
     }
 }
 
-#[inline]
-pub(super) unsafe fn key_array<'a>(keys: *const bitsift_key, count: usize) -> Result<&'a [CheckedKey]> {
-    let keys = array(keys.cast::<CheckedKey>(), count)?;
-    // A top bit shows a NULL or an impossible length. Both are rare, and this pass has no branch.
-    let (lines, rest) = array(keys.as_ptr().cast::<u64>(), 2 * keys.len())?.as_chunks();
-    let doubts = dispatch!(narrow: Level::chosen(), |simd| {
-        let last_few = rest.chunks(2).fold(0, |doubts, key| doubts | key[0].wrapping_sub(1) | key[1]);
-        let mut doubts = Line::splat(simd, last_few);
-        for &line in lines {
-            doubts |= Line::load_array(simd, line) - Line::load_array(simd, [1, 0, 1, 0, 1, 0, 1, 0]);
-        }
-        !is_zero(doubts >> 63)
-    });
-    if doubts {
-        keys.iter().try_for_each(|CheckedKey(key)| bytes(key.data, key.len).map(drop))?;
-    }
-    Ok(keys)
+#[inline(always)]
+pub(super) unsafe fn key_array<'a>(keys: *const bitsift_key, count: usize) -> Result<&'a [LentKey]> {
+    array(keys.cast(), count)
 }
 
-unsafe fn strings<'a, O: Copy + Ord + Into<i64>>(batch: &bitsift_batch) -> Result<Strings<'a, O>> {
+#[inline(always)]
+unsafe fn strings<'a, O: Copy + Into<i64>>(batch: &bitsift_batch) -> Result<Strings<'a, O>> {
     let offsets =
         array(batch.offsets.cast::<O>(), if batch.count == 0 { 0 } else { batch.count.saturating_add(1) })?;
     let end = offsets.last().map_or(0, |&end| end.into());
     require(end >= 0, Cause::BadOffsets)?;
-    Strings::new(offsets, bytes(batch.data, end as usize)?)
+    Ok(Strings::new(offsets, bytes(batch.data, end as usize)?))
 }
 
+/// A home for a batch of any form.
+enum Form<'a> {
+    Keys(&'a [LentKey]),
+    U64(&'a [u64]),
+    U32(&'a [u32]),
+    I32(&'a [i32]),
+    F32(&'a [f32]),
+    F64(&'a [f64]),
+    Records(Records<'a>),
+    Offsets32(Strings<'a, i32>),
+    Offsets64(Strings<'a, i64>),
+    Hashes(&'a [KeyHash]),
+    CallerHashes(CallerHashes<'a>),
+}
+
+/// The keys of `batch`, nulls and all, kept in `home`.
+#[inline(never)]
+unsafe fn open<'a>(batch: &bitsift_batch, home: &'a mut Option<Form>) -> Result<&'a dyn Keys> {
+    let (data, count) = (batch.data, batch.count);
+    macro_rules! keep {
+        ($form:ident, $keys:expr) => {{
+            let Form::$form(keys) = home.insert(Form::$form($keys)) else { unreachable!() };
+            keys
+        }};
+    }
+    Ok(match batch.kind {
+        BITSIFT_BATCH_KEYS => keep!(Keys, key_array(data.cast(), count)?),
+        BITSIFT_BATCH_U64 => keep!(U64, array(data.cast(), count)?),
+        BITSIFT_BATCH_U32 => keep!(U32, array(data.cast(), count)?),
+        BITSIFT_BATCH_I32 => keep!(I32, array(data.cast(), count)?),
+        BITSIFT_BATCH_F32 => keep!(F32, array(data.cast(), count)?),
+        BITSIFT_BATCH_F64 => keep!(F64, array(data.cast(), count)?),
+        BITSIFT_BATCH_RECORDS => {
+            keep!(Records, Records::new(bytes(data, batch.width.saturating_mul(count))?, batch.width, count)?)
+        }
+        BITSIFT_BATCH_OFFSETS32 => keep!(Offsets32, strings(batch)?),
+        BITSIFT_BATCH_OFFSETS64 => keep!(Offsets64, strings(batch)?),
+        BITSIFT_BATCH_HASHES => keep!(Hashes, array(data.cast(), count)?),
+        BITSIFT_BATCH_CALLER_HASHES => keep!(CallerHashes, CallerHashes(array(data.cast(), count)?)),
+        _ => return Err(Cause::BadConstant.into()),
+    })
+}
+
+#[cold]
+unsafe fn with_nulls<'a>(batch: &bitsift_batch, keys: &'a dyn Keys) -> Result<Nullable<'a>> {
+    let bits = batch.validity_offset.checked_add(batch.count).ok_or(Cause::TooLarge)?;
+    Nullable::new(keys, array(batch.validity, bits.div_ceil(8))?, batch.validity_offset)
+}
+
+#[inline(always)]
 pub(super) unsafe fn with_batch(
     batch: *const bitsift_batch,
-    work: &mut dyn FnMut(&dyn Keys) -> Result<()>,
+    work: impl FnOnce(&dyn Keys) -> Result<()>,
 ) -> Result<()> {
     let batch = &array(batch, 1)?[0];
-    let (data, count) = (batch.data, batch.count);
-    let mut work = |keys: &dyn Keys| {
-        if batch.validity.is_null() {
-            return work(keys);
-        }
-        let bits = batch.validity_offset.checked_add(count).ok_or(Cause::TooLarge)?;
-        work(&Nullable::new(keys, array(batch.validity, bits.div_ceil(8))?, batch.validity_offset)?)
-    };
-    match batch.kind {
-        BITSIFT_BATCH_KEYS => work(&key_array(data.cast(), count)?),
-        BITSIFT_BATCH_U64 => work(&array::<u64>(data.cast(), count)?),
-        BITSIFT_BATCH_U32 => work(&array::<u32>(data.cast(), count)?),
-        BITSIFT_BATCH_I32 => work(&array::<i32>(data.cast(), count)?),
-        BITSIFT_BATCH_F32 => work(&array::<f32>(data.cast(), count)?),
-        BITSIFT_BATCH_F64 => work(&array::<f64>(data.cast(), count)?),
-        BITSIFT_BATCH_RECORDS => {
-            work(&Records::new(bytes(data, batch.width.saturating_mul(count))?, batch.width, count)?)
-        }
-        BITSIFT_BATCH_OFFSETS32 => work(&strings::<i32>(batch)?),
-        BITSIFT_BATCH_OFFSETS64 => work(&strings::<i64>(batch)?),
-        BITSIFT_BATCH_HASHES => work(&array::<KeyHash>(data.cast(), count)?),
-        BITSIFT_BATCH_CALLER_HASHES => work(&CallerHashes(array(data.cast(), count)?)),
-        _ => Err(Cause::BadConstant.into()),
+    let mut home = None;
+    let nullable;
+    let mut keys = open(batch, &mut home)?;
+    if !batch.validity.is_null() {
+        nullable = with_nulls(batch, keys)?;
+        keys = &nullable;
     }
+    work(keys)
 }
 
 /// [`answer_each`] for the keys of a batch.
+#[inline(always)]
 pub(super) unsafe fn answer_batch<A: Copy>(
     batch: *const bitsift_batch,
     answers: *mut A,
@@ -150,7 +181,7 @@ pub(super) unsafe fn answer_batch<A: Copy>(
 ) -> bitsift_status {
     match array(batch, 1) {
         Ok(checked) => answer_each(answers, checked[0].count, fallback, |answers| {
-            with_batch(batch, &mut |keys| work(keys, answers))
+            with_batch(batch, |keys| work(keys, answers))
         }),
         Err(error) => status(|| Err(error)),
     }

@@ -178,7 +178,7 @@ pub unsafe extern "C" fn bitsift_counting_set_batch(
     filter: *mut bitsift_counting,
     batch: *const bitsift_batch,
 ) -> bitsift_status {
-    status(|| with_batch(batch, &mut |keys| get(filter)?.set_many(keys)))
+    status(|| with_batch(batch, |keys| get(filter)?.set_many(keys)))
 }
 
 /// Tests each key into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.

@@ -160,7 +160,7 @@ pub unsafe extern "C" fn bitsift_growing_set_batch(
     filter: *mut bitsift_growing,
     batch: *const bitsift_batch,
 ) -> bitsift_status {
-    status(|| with_batch(batch, &mut |keys| get_mut(filter)?.set_many(keys)))
+    status(|| with_batch(batch, |keys| get_mut(filter)?.set_many(keys)))
 }
 
 /// Tests each key into `found`, which a failure fills with true. Reader. Fails: HASH_MISMATCH.

@@ -159,7 +159,7 @@ pub unsafe extern "C" fn bitsift_parquet_set_batch(
     filter: *mut bitsift_parquet,
     batch: *const bitsift_batch,
 ) -> bitsift_status {
-    status(|| with_batch(&plain_encoding(&array(batch, 1)?[0]), &mut |values| get(filter)?.set_many(values)))
+    status(|| with_batch(&plain_encoding(&array(batch, 1)?[0]), |values| get(filter)?.set_many(values)))
 }
 
 /// Tests each value of a batch into `found`, which a failure fills with true. Reader. Fails: the batch errors.
@@ -174,6 +174,6 @@ pub unsafe extern "C" fn bitsift_parquet_test_batch(
         Err(error) => return status(|| Err(error)),
     };
     let floats = matches!(batch.kind, BITSIFT_BATCH_F32 | BITSIFT_BATCH_F64);
-    let test = if floats { Parquet::test_many_floats } else { Parquet::test_many };
-    answer_batch(&plain_encoding(batch), found, true, |values, found| test(get(filter)?, values, found))
+
+    answer_batch(&plain_encoding(batch), found, true, |values, found| get(filter)?.ask(values, floats, found))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{ptr, slice};
 
 use super::general::{bitsift_status, status};
-use crate::error::{Cause, Result, require};
+use crate::error::{Cause, Result, rarely, require};
 use crate::words::os;
 
 /// An opaque C type. A pointer to it really points to a `Target`.
@@ -85,6 +85,7 @@ pub(super) unsafe fn array<'a, T>(data: *const T, len: usize) -> Result<&'a [T]>
 #[inline(always)]
 pub(super) unsafe fn array_mut<'a, T>(data: *mut T, len: usize) -> Result<&'a mut [T]> {
     if len == 0 {
+        rarely();
         return Ok(&mut []);
     }
     // SAFETY: as in `array`, and an array that is written overlaps no other argument.

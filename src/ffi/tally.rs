@@ -223,7 +223,7 @@ pub unsafe extern "C" fn bitsift_tally_add_key_batch(
     tally: *mut bitsift_tally,
     batch: *const bitsift_batch,
 ) -> bitsift_status {
-    status(|| with_batch(batch, &mut |keys| get(tally)?.add_keys(keys)))
+    status(|| with_batch(batch, |keys| get(tally)?.add_keys(keys)))
 }
 
 /// _get_key for each key of a batch into `counts`, which a failure fills with 255. Reader. Fails: WRONG_TALLY, the

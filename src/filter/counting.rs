@@ -61,7 +61,7 @@ impl Counting {
     pub fn remove_many(&self, keys: &dyn Keys, removed: &mut [bool]) -> Result<()> {
         self.store.words.writable()?;
         let rounds = &self.rounds;
-        self.store.batch(keys, removed.len())?.in_order(removed, |digests, removed| {
+        self.store.batch(keys).in_order(removed, |digests, removed| {
             with_words!(narrow: &self.store.words, |simd, words| {
                 if let [round] = rounds.all() {
                     return round.each((simd, words, Intent::Write), digests, removed, inlined!(|pattern, block| {
@@ -79,8 +79,7 @@ impl Counting {
                     inlined!(|digest| rounds.remove(simd, words, digest)),
                 )
             })
-        });
-        Ok(())
+        })
     }
 
     /// At least how often `key` was set and not removed: `u64::MAX` once its counters are full, or if it
@@ -97,7 +96,7 @@ impl Counting {
     /// [`Counting::count`] for each key.
     pub fn count_many(&self, keys: &dyn Keys, counts: &mut [u64]) -> Result<()> {
         let rounds = &self.rounds;
-        self.store.batch(keys, counts.len())?.read(&[&self.store.words], counts, |words, digests, counts| {
+        self.store.batch(keys).read(&[&self.store.words], counts, |words, digests, counts| {
             read_words!(words[0], |simd, words| {
                 rounds.key_by_key(
                     (words, Intent::Read),
@@ -106,7 +105,6 @@ impl Counting {
                     inlined!(|digest| rounds.least_count(simd, words, digest)),
                 )
             })
-        });
-        Ok(())
+        })
     }
 }

@@ -3,12 +3,13 @@
 use arrayvec::ArrayVec;
 
 use super::{Bloom, Stats};
-use crate::batch::{Batch, SLAB, ask_again, no_answers, with_slab};
+use crate::batch::{Batch, ask_again, no_answers};
 use crate::error::{Cause, Result, require};
 use crate::format::Kind;
 use crate::keys::{Key, Keys};
 use crate::options::{Options, Storage};
 use crate::sizing;
+use crate::slab::{SLAB, Slab};
 use crate::store::Store;
 use crate::structure::{MAX_STORES, Stored};
 use crate::words::Words;
@@ -85,7 +86,7 @@ impl Growing {
         room(self.newest())
     }
 
-    /// Makes sure that `keys` new keys fit.  A large spare costs no memory until it is touched.
+    /// Makes sure that `keys` new keys fit. A large spare costs no memory until it is touched.
     fn reserve(&mut self, keys: u64) -> Result<()> {
         while self.stages[self.active - 1..].iter().map(room).fold(0, u64::saturating_add) < keys {
             require(self.stages.len() < MAX_STORES, Cause::TooLarge)?;
@@ -140,10 +141,9 @@ impl Growing {
         let words: ArrayVec<&Words, MAX_STORES> = self.stores().map(|store| &store.words).collect();
         let rounds: ArrayVec<_, MAX_STORES> =
             self.stages[..self.active].iter().map(|stage| &stage.rounds).collect();
-        self.store().batch(keys, found.len())?.read(&words, found, |words, digests, found| {
+        self.store().batch(keys).read(&words, found, |words, digests, found| {
             test_stages(rounds.iter().copied().zip(words.iter().copied()), digests, found);
-        });
-        Ok(())
+        })
     }
 
     /// Adds each key, or none if there is no memory to grow by that many.
@@ -160,22 +160,23 @@ impl Growing {
         &mut self,
         keys: &dyn Keys,
         answers: &mut [A],
-        answer: fn(bool) -> A,
+        answer: impl Fn(bool) -> A,
     ) -> Result<()> {
         self.store().words.writable()?;
         let hasher = self.store().spec.hasher;
-        let batch = Batch::new(keys, &hasher, 1)?.answered_by(answers.len())?;
-        self.reserve(answers.len() as u64)?;
+        let batch = Batch { keys, hasher: &hasher, threads: 1 };
+        if answers.len() as u64 > self.room() {
+            batch.check(answers.len())?;
+            self.reserve(answers.len() as u64)?;
+        }
         batch.in_order(answers, |digests, answers| {
-            with_slab(digests.len(), |slab: &mut [bool]| {
-                for (digests, answers) in digests.chunks(SLAB).zip(answers.chunks_mut(SLAB)) {
-                    let found = &mut slab[..digests.len()];
-                    self.add_slab(digests, found);
-                    answers.iter_mut().zip(found).for_each(|(out, found)| *out = answer(*found));
-                }
-            })
-        });
-        Ok(())
+            let mut slab = Slab::default();
+            for (digests, answers) in digests.chunks(SLAB).zip(answers.chunks_mut(SLAB)) {
+                let found = slab.take(digests.len());
+                self.add_slab(digests, found);
+                answers.iter_mut().zip(found).for_each(|(out, found)| *out = answer(*found));
+            }
+        })
     }
 
     /// There must be room for all of `digests`, in the newest stage or in spares.

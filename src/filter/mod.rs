@@ -84,27 +84,24 @@ impl<const BITS: u32> Filter<BITS> {
     #[inline(always)]
     pub fn set_many(&self, keys: &dyn Keys) -> Result<()> {
         let rounds = self.rounds.all();
-        self.store
-            .write_batch(keys, |share, digests| rounds.iter().for_each(|round| round.set_all(share, digests)))
+        self.store.batch(keys).write(&self.store.words, |share, digests| {
+            rounds.iter().for_each(|round| round.set_all(share, digests))
+        })
     }
 
     /// [`Filter::test`] for each key.
     #[inline(always)]
     pub fn test_many(&self, keys: &dyn Keys, found: &mut [bool]) -> Result<()> {
         let rounds = &self.rounds;
-        self.store.batch(keys, found.len())?.read(&[&self.store.words], found, |words, digests, found| {
+        self.store.batch(keys).read(&[&self.store.words], found, |words, digests, found| {
             rounds.test_all(words[0], digests, found);
-        });
-        Ok(())
+        })
     }
 
     /// [`Filter::test_and_set`] for each key in turn.
     pub fn test_and_set_many(&self, keys: &dyn Keys, found: &mut [bool]) -> Result<()> {
         self.store.words.writable()?;
-        self.store
-            .batch(keys, found.len())?
-            .in_order(found, |digests, found| self.add_digests(digests, found));
-        Ok(())
+        self.store.batch(keys).in_order(found, |digests, found| self.add_digests(digests, found))
     }
 
     fn add_digests(&self, digests: &[u64], found: &mut [bool]) {

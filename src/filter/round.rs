@@ -10,9 +10,7 @@ use fearless_simd::{f32x8, i32x8, u32x8, u32x16};
 use crate::batch::{Intent, Share, no_answers, pipeline};
 use crate::cells;
 use crate::hash::{mix, reduce};
-use crate::simd::{
-    self, Bytes, LINE_WORDS, Line, Select, Simd, SimdBase, SimdCombine, SimdMask, SimdSplit, inlined,
-};
+use crate::simd::{self, Bytes, LINE_WORDS, Line, Select, Simd, SimdBase, SimdCombine, SimdSplit, inlined};
 use crate::sizing::LANES;
 use crate::words::{Word, Words, pick, with_words};
 
@@ -74,7 +72,7 @@ impl<const BITS: u32> Pattern<BITS> {
         let (low, high) = W::get_line(simd, block).bitcast::<u32x16<S>>().split();
         // Selecting floats needs only the sign bits, which saves an instruction.
         let picked = upper.select(high.bitcast::<f32x8<S>>(), low.bitcast()).bitcast::<u32x8<S>>();
-        (bits & !cells::fold::<BITS, _>(picked, inlined!(|a, b| a | b))).simd_eq(0).all_true()
+        simd::covers(cells::fold::<BITS, _>(picked, inlined!(|a, b| a | b)), bits)
     }
 
     /// Adds one to each cell, and returns whether none of them was zero.

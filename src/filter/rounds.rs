@@ -1,11 +1,13 @@
 //! All of a key's visits to a filter: one for every eight of its k cells.
 
+use std::sync::atomic::AtomicU64;
+
 use super::round::{Block, Pattern, Round};
-use crate::batch::{Intent, ask_again, is_near};
+use crate::batch::{Intent, ask_again};
 use crate::format::Spec;
 use crate::simd::{LINE_BITS, Simd, inlined};
 use crate::sizing::{LANES, MAX_ROUNDS};
-use crate::words::{Word, Words};
+use crate::words::{Word, Words, read_words};
 
 /// The rounds of a filter, apart from its words so that threads can share them.
 #[derive(Clone, Copy)]
@@ -27,9 +29,30 @@ impl<const BITS: u32> Rounds<BITS> {
         &self.list[..self.count]
     }
 
-    /// Later rounds ask only about the keys that are still in doubt.
-    #[inline(never)]
+    #[inline(always)]
     pub fn test_all(&self, words: &Words, digests: &[u64], found: &mut [bool]) {
+        match self.count {
+            1 => self.list[0].test_all(words, digests, found),
+            _ => self.test_in_rounds(words, digests, found),
+        }
+    }
+
+    /// Later rounds ask only about the keys that are still in doubt, if there are enough to be worth sorting out.
+    #[inline(never)]
+    fn test_in_rounds(&self, words: &Words, digests: &[u64], found: &mut [bool]) {
+        const FEW: usize = 32;
+        if digests.len() <= FEW
+            && Intent::Read.is_direct::<_, Block<AtomicU64>>(words.atomic(), digests.len())
+        {
+            return read_words!(words, |simd, words| {
+                for (index, round) in self.all().iter().enumerate() {
+                    for (&digest, found) in digests.iter().zip(&mut *found) {
+                        let (pattern, block) = round.locate(words.as_chunks().0, digest);
+                        *found = (*found | (index == 0)) & pattern.is_in(simd, block);
+                    }
+                }
+            });
+        }
         self.list[0].test_all(words, digests, found);
         for round in &self.all()[1..] {
             ask_again(digests, found, true, &mut |digests, found| round.test_all(words, digests, found));
@@ -47,7 +70,8 @@ impl<const BITS: u32> Rounds<BITS> {
     ) {
         // Simpler than the pipeline, which would have to keep several places for each key.
         const AHEAD: usize = 16;
-        let ahead = if is_near(words) { 0 } else { AHEAD.min(digests.len()) };
+        let ahead =
+            if intent.is_direct::<W, Block<W>>(words, digests.len()) { 0 } else { AHEAD.min(digests.len()) };
         for step in 0..digests.len() + ahead {
             if let Some(&coming) = digests.get(step).filter(|_| ahead > 0) {
                 visits(self.all(), words, coming)

@@ -44,6 +44,18 @@ pub(crate) fn shift_across<S: Simd>(values: u32x8<S>, shifts: u32x8<S>) -> (u32x
     (low, both ^ low)
 }
 
+/// Whether `present` has all the bits of `wanted`.
+#[inline(always)]
+pub(crate) fn covers<S: Simd>(present: u32x8<S>, wanted: u32x8<S>) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if present.simd.level().as_avx2().is_some() {
+        let [present, wanted] = [present.to_array(), wanted.to_array()].map(bytemuck::cast);
+        // SAFETY: the token proves that the CPU has AVX2.
+        return unsafe { std::arch::x86_64::_mm256_testc_si256(present, wanted) } != 0;
+    }
+    (wanted & !present).simd_eq(0).all_true()
+}
+
 #[inline(always)]
 pub(crate) fn is_zero<S: Simd>(line: Line<S>) -> bool {
     let (low, high) = line.split();

@@ -11,7 +11,9 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use instructions::{is_zero, load_shared, prefetch, prefetch_to_write, quads, shift_across};
+pub(crate) use instructions::{
+    covers, is_zero, load_shared, prefetch, prefetch_to_write, quads, shift_across,
+};
 pub(crate) use stamp::{Call, Stamp};
 
 /// One cache line: eight words.

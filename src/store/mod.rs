@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::batch::{Batch, Share};
+use crate::batch::Batch;
 use crate::bulk::{self, Direction};
 use crate::cells;
 use crate::error::{Cause, Result, require};
@@ -130,15 +130,8 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(crate) fn batch<'a>(&'a self, keys: &'a dyn Keys, answers: usize) -> Result<Batch<'a>> {
-        Batch::new(keys, &self.spec.hasher, self.threads)?.answered_by(answers)
-    }
-
-    #[inline(always)]
-    pub(crate) fn write_batch(&self, keys: &dyn Keys, write: impl Fn(Share, &[u64]) + Sync) -> Result<()> {
-        self.words.writable()?;
-        Batch::new(keys, &self.spec.hasher, self.threads)?.write(&self.words, write);
-        Ok(())
+    pub(crate) fn batch<'a>(&'a self, keys: &'a dyn Keys) -> Batch<'a> {
+        Batch { keys, hasher: &self.spec.hasher, threads: self.threads }
     }
 
     #[inline]
