@@ -33,7 +33,7 @@ pub(crate) fn full<const BITS: u32, S: Simd>(line: Line<S>) -> Line<S> {
 
 #[inline(always)]
 pub(crate) fn increment<const BITS: u32, S: Simd>(line: Line<S>, cells: Line<S>) -> Line<S> {
-    if BITS == 1 { line | cells } else { line + (cells & !full::<BITS, S>(line)) }
+    line + (cells & !full::<BITS, S>(line))
 }
 
 /// A full cell has lost count, so it stays full. An empty one must not borrow from its neighbour.

@@ -16,13 +16,13 @@ impl Bitmap {
     /// The first set bit at or after `from`.
     #[inline]
     pub fn next_set(&self, from: u64) -> Option<u64> {
-        self.first(from..self.len(), SET)
+        self.first::<SET>(from..self.len())
     }
 
     /// The first clear bit at or after `from`.
     #[inline]
     pub fn next_clear(&self, from: u64) -> Option<u64> {
-        self.first(from..self.len(), CLEAR)
+        self.first::<CLEAR>(from..self.len())
     }
 
     /// The last set bit at or before `from`.
@@ -39,10 +39,10 @@ impl Bitmap {
 
     /// Most searches end in the word where they start, which needs no vectors.
     #[inline(always)]
-    fn first(&self, bits: Range<u64>, invert: u64) -> Option<u64> {
+    fn first<const INVERT: u64>(&self, bits: Range<u64>) -> Option<u64> {
         let start = bits.clone().next()?;
-        match (self.store.words.get((start / 64) as usize) ^ invert) >> (start % 64) {
-            0 => self.scan_up((start | 63) + 1..bits.end, invert),
+        match (self.store.words.get((start / 64) as usize) ^ INVERT) >> (start % 64) {
+            0 => self.scan_up::<INVERT>((start | 63) + 1..bits.end),
             word => Some(start + u64::from(word.trailing_zeros())).filter(|found| bits.contains(found)),
         }
     }
@@ -56,9 +56,9 @@ impl Bitmap {
         }
     }
 
-    fn scan_up(&self, bits: Range<u64>, invert: u64) -> Option<u64> {
+    fn scan_up<const INVERT: u64>(&self, bits: Range<u64>) -> Option<u64> {
         with_words!(wide: &self.store.words, |simd, words| {
-            bulk::find(simd, bits, Direction::Up, inlined!(|at| bulk::line(simd, words, at) ^ invert))
+            bulk::find(simd, bits, Direction::Up, inlined!(|at| bulk::line(simd, words, at) ^ INVERT))
         })
     }
 

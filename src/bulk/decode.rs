@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::{u32x8, u64x4};
 
-use super::{At, edge, lines_of, mask};
+use super::{At, edge, lines_of, masked};
 use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdCombine, SimdMask, SimdWiden};
 
 /// The routine is chosen for a stretch of up to this many lines, and of about this many busy bytes: those
@@ -48,10 +48,7 @@ pub(crate) fn decode<S: Simd>(
             && busy < STRETCH_BUSY.min(room.len())
             && let Some(index) = lines.next()
         {
-            let mut line = line(edge(index));
-            if !whole.contains(&index) {
-                line &= mask(simd, &bits, index);
-            }
+            let line = masked(simd, &bits, &whole, index, line(edge(index)));
             let busy_mask = line.to_bytes().simd_ne(0).to_bitmask();
             if count == 0 && busy_mask == 0 {
                 first += LINE_BITS;

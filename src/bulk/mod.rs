@@ -63,14 +63,15 @@ pub(crate) fn line<S: Simd, W: Word>(simd: S, words: &[W], at: At) -> Line<S> {
 /// The 512 bits of `words` that start `offset` bits after a line does.
 #[inline(always)]
 pub(crate) fn shifted_line<S: Simd, W: Word>(simd: S, words: &[W], at: At, offset: i64) -> Line<S> {
-    let (first, shift) =
-        ((at.index * LINE_WORDS).wrapping_add_signed((offset >> 6) as isize), offset as u32 % 64);
-    let load = identity(inlined!(|first| match at.whole_until {
-        Some(_) => W::get_line(simd, line_from(words, first).expect(WITHIN)),
-        None => words_at(simd, words, first),
+    let (lines, word, shift) =
+        ((offset >> 9) as isize, (offset >> 6) as usize % LINE_WORDS, offset as u32 % 64);
+    let index = at.index.wrapping_add_signed(lines);
+    let load = identity(inlined!(|word: usize| match at.whole_until {
+        Some(end) => line(simd, &words[word..], inner(index, end.wrapping_add_signed(lines))),
+        None => words_at(simd, words, index.wrapping_mul(LINE_WORDS).wrapping_add(word)),
     }));
     // With no shift both halves are the same words, so this never reads one that it does not need.
-    (load(first) >> shift) | (load(first.wrapping_add(usize::from(shift > 0))) << ((64 - shift) % 64))
+    (load(word) >> shift) | (load(word + usize::from(shift > 0)) << ((64 - shift) % 64))
 }
 
 /// The lines that hold any of `bits`, and those among them that hold nothing else.
@@ -100,14 +101,21 @@ fn mask<S: Simd>(simd: S, bits: &Range<u64>, index: usize) -> Line<S> {
     below(simd, within(bits.end)) & !below(simd, within(bits.start))
 }
 
+/// Only `bits` of the line at `index`. Those that are `whole` need no mask.
+#[inline(always)]
+fn masked<S: Simd>(simd: S, bits: &Range<u64>, whole: &Range<usize>, index: usize, line: Line<S>) -> Line<S> {
+    if whole.contains(&index) { line } else { line & mask(simd, bits, index) }
+}
+
 /// How many of `bits` are set.
 #[inline(always)]
 pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Line<S>) -> u64 {
-    const BATCH: usize = 4;
     let (touched, whole) = lines_of(&bits);
     let mut total = Line::splat(simd, 0);
     let mut next = whole.start;
-    if crate::simd::is_avx2(simd) && whole.len() > BATCH {
+    // Memory delivers four streams faster than one, so a step takes a line from each quarter of the range.
+    let quarter = whole.len() / 4;
+    if crate::simd::is_avx2(simd) && quarter > 0 {
         // AVX2 has no instruction that counts. So, after Harley and Seal, sum the lines bit by bit, and count
         // only what carries out.
         #[inline(always)]
@@ -117,12 +125,13 @@ pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Lin
             (a & b) | (before & odd)
         }
         let (mut ones, mut twos) = (total, total);
-        while whole.end - next >= BATCH {
-            let line = identity(inlined!(|step| line(inner(next + step, next + BATCH))));
+        for index in next..next + quarter {
+            let line =
+                identity(inlined!(|part| line(inner(index + part * quarter, next + (part + 1) * quarter))));
             let (first, second) = (carry(&mut ones, line(0), line(1)), carry(&mut ones, line(2), line(3)));
             total += carry(&mut twos, first, second).count_ones();
-            next += BATCH;
         }
+        next += 4 * quarter;
         total = (total << 2) + (twos.count_ones() << 1) + ones.count_ones();
     }
     for index in next..whole.end {
@@ -159,9 +168,9 @@ pub(crate) fn find<S: Simd>(
     line: impl Fn(At) -> Line<S>,
 ) -> Option<u64> {
     const BATCH: usize = 4;
-    let (mut lines, _) = lines_of(&bits);
+    let (mut lines, whole) = lines_of(&bits);
     while let Some(index) = direction.take(&mut lines) {
-        let found = line(edge(index)) & mask(simd, &bits, index);
+        let found = masked(simd, &bits, &whole, index, line(edge(index)));
         let words = found.simd_ne(0).to_bitmask();
         if words != 0 {
             let pick =
@@ -221,8 +230,15 @@ fn change_partial_line<S: Simd, W: Word>(simd: S, words: &[W], change: impl Fn(L
         }
         return;
     }
-    for (word, new) in words.iter().zip(change(words_at(simd, words, 0)).as_slice()) {
-        word.change(|_| *new);
+    #[cold]
+    #[inline(never)]
+    fn store_some(words: &[impl Word], line: [u64; LINE_WORDS]) {
+        words.iter().zip(line).for_each(|(word, new)| _ = word.change(|_| new));
+    }
+    let new = change(words_at(simd, words, 0));
+    match words.first_chunk() {
+        Some(line) => _ = W::change_line(simd, line, inlined!(|_| new)),
+        None => store_some(words, new.to_array()),
     }
 }
 

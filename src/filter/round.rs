@@ -79,7 +79,10 @@ impl<const BITS: u32> Pattern<BITS> {
     #[inline(always)]
     pub fn add_to<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
         let cells = self.cells(simd);
-        let old = W::change_line(simd, block, inlined!(|line| cells::increment::<BITS, S>(line, cells)));
+        let old = match BITS {
+            1 => W::set_in_line(simd, block, cells),
+            _ => W::change_line(simd, block, inlined!(|line| cells::increment::<BITS, S>(line, cells))),
+        };
         simd::is_zero(cells & !cells::occupied::<BITS, S>(old))
     }
 }

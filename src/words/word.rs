@@ -1,6 +1,8 @@
 //! The two ways to touch a word: plainly, or atomically. Every kernel is generic over them.
 
 use std::cell::Cell;
+use std::iter;
+use std::num::NonZero;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
@@ -22,6 +24,12 @@ pub(crate) trait Word: Sized {
         line: &[Self; LINE_WORDS],
         change: impl Fn(Line<S>) -> Line<S>,
     ) -> Line<S>;
+
+    /// Sets `bits` in a line, and returns what it held just before.
+    #[inline(always)]
+    fn set_in_line<S: Simd>(simd: S, line: &[Self; LINE_WORDS], bits: Line<S>) -> Line<S> {
+        Self::change_line(simd, line, inlined!(|old| old | bits))
+    }
 
     /// Changes this word as `change` would change word `lane` of a line.
     #[inline(always)]
@@ -105,15 +113,32 @@ impl Word for AtomicU64 {
     ) -> Line<S> {
         let seen = Self::get_line(simd, line);
         let wanted = change(seen);
-        let mut changed = seen.simd_ne(wanted).to_bitmask();
         let (mut old, new) = (seen.to_array(), wanted.to_array());
-        while changed != 0 {
-            let lane = changed.trailing_zeros() as usize % LINE_WORDS;
+        for lane in lanes_that_differ(seen, wanted) {
             if line[lane].compare_exchange(old[lane], new[lane], AcqRel, Relaxed).is_err() {
                 old[lane] = line[lane].change_as_lane(simd, lane, &change);
             }
-            changed &= changed - 1;
         }
         Line::load_array(simd, old)
     }
+
+    /// An OR is quicker than a compare-and-swap, and never has to try again.
+    #[inline(always)]
+    fn set_in_line<S: Simd>(simd: S, line: &[Self; LINE_WORDS], bits: Line<S>) -> Line<S> {
+        let seen = Self::get_line(simd, line);
+        for lane in lanes_that_differ(seen, seen | bits) {
+            line[lane].fetch_or(bits[lane], AcqRel);
+        }
+        seen
+    }
+}
+
+#[inline(always)]
+fn lanes_that_differ<S: Simd>(a: Line<S>, b: Line<S>) -> impl Iterator<Item = usize> {
+    let mut lanes = a.simd_ne(b).to_bitmask();
+    iter::from_fn(inlined!(move || {
+        let lane = NonZero::new(lanes)?.trailing_zeros() as usize % LINE_WORDS;
+        lanes &= lanes - 1;
+        Some(lane)
+    }))
 }

@@ -53,8 +53,8 @@ fn for_each_form(count: usize, rng: &mut Rng, mut check: impl FnMut(&Case, &mut 
         (&texts, values(&texts), keyed),
         (&numbers, values(&wide), keyed),
         (&floats, values(&floats), keyed),
-        (&Strings::new(&offsets, &data).unwrap(), values(&texts), keyed),
-        (&Strings::new(&large_offsets, &data).unwrap(), values(&texts), keyed),
+        (&Strings::new(&offsets, &data), values(&texts), keyed),
+        (&Strings::new(&large_offsets, &data), values(&texts), keyed),
         (&Records::new(records.as_flattened(), 5, count).unwrap(), values(&records), keyed),
         (&hashes, values(&hashes), HashFunction::Caller),
         (&CallerHashes(&wide), values(&hashes), HashFunction::Caller),
@@ -222,8 +222,17 @@ fn a_null_is_no_key_whatever_lies_in_its_place() {
 
 #[test]
 fn malformed_batches_are_refused() {
-    for offsets in [[-1, 0, 1], [0, 2, 1], [0, 1, 4]] {
-        assert_eq!(cause(Strings::new(&offsets, b"abc")), Some(Cause::BadOffsets));
+    // The bad key comes last, in a batch that is hashed at once and in one that is not.
+    for good in [0, 1, 5000] {
+        for last in [[-1, 0], [2, 1], [1, 4]] {
+            let offsets = [vec![last[0].min(0); good], last.to_vec()].concat();
+            let (keys, found) = (Strings::new(&offsets, b"abc"), &mut vec![false; good + 1]);
+            let filter = Bloom::new(10, 0.01, &defaults()).unwrap();
+            assert_eq!(cause(filter.set_many(&keys)), Some(Cause::BadOffsets));
+            assert_eq!(cause(filter.test_many(&keys, found)), Some(Cause::BadOffsets));
+            assert_eq!(cause(filter.test_and_set_many(&keys, found)), Some(Cause::BadOffsets));
+            assert_eq!(filter.stats().fill, 0.0);
+        }
     }
     assert_eq!(cause(Records::new(b"abc", 2, 2)), Some(Cause::BufferTooSmall));
     assert_eq!(cause(Records::new(b"abc", 1 << 63, 2)), Some(Cause::BufferTooSmall));

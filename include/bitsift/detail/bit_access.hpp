@@ -154,8 +154,10 @@ private:
     }
 
     // For all the compiler knows, a call changes the view. Reading it again at once, on that rare path, lets a loop
-    // keep it in registers rather than read it on every turn.
-    void reload(limit end) const noexcept { __asm__ volatile("" : : "r"(view_.words), "r"(end)); }
+    // keep it in registers rather than read it on every turn. The test is there only to use what is read.
+    void reload(limit end) const noexcept {
+        if (!view_.words & (end != limit{})) __builtin_trap();
+    }
 
     [[gnu::cold, gnu::noinline]] bool test_by_call(std::size_t index) const {
         if (index >= this->self().size()) fail(BITSIFT_ERROR_OUT_OF_RANGE);

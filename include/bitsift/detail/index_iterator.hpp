@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -26,16 +27,32 @@ public:
     // The end.
     index_iterator() = default;
 
-    explicit index_iterator(Decode decode, std::uint64_t base = 0) : base_(base) {
-        enter(filled(std::make_shared<chunk>(decode), 0, first_chunk));
+    // What follows is inlined so that the iterator's address is never taken, and it stays in registers. A shared_ptr
+    // to the chunk would take it.
+    [[gnu::always_inline]] explicit index_iterator(Decode decode, std::uint64_t base = 0) : base_(base) {
+        enter(fresh(decode, 0, first_chunk));
+    }
+
+    [[gnu::always_inline]] index_iterator(const index_iterator& other) noexcept
+        : index_(other.index_), at_(other.at_), base_(other.base_), chunk_(other.chunk_) {
+        if (chunk_) ++chunk_->users;
+    }
+
+    [[gnu::always_inline]] ~index_iterator() { leave(chunk_); }
+
+    index_iterator& operator=(index_iterator other) noexcept {
+        index_ = other.index_, at_ = other.at_, base_ = other.base_;
+        std::swap(chunk_, other.chunk_);
+        return *this;
     }
 
     Value operator*() const noexcept { return static_cast<Value>(base_ + index_); }
 
-    // Inlined so that the iterator's address is never taken, and it stays in registers.
     [[gnu::always_inline]] index_iterator& operator++() {
         index_ = *++at_;
-        if (__builtin_expect(index_ == BITSIFT_NONE, false)) enter(following(std::move(chunk_)));
+        if (__builtin_expect(index_ == BITSIFT_NONE, false) && chunk_->size == chunk_->capacity) {
+            enter(following(chunk_));
+        }
         return *this;
     }
 
@@ -55,38 +72,48 @@ private:
     struct chunk {
         explicit chunk(Decode source) : decode(source) {}
 
+        void fill(std::uint64_t from, std::size_t wanted) {
+            size = result_of<std::size_t>(decode, from, indices, wanted);
+            capacity = wanted;
+            indices[size] = BITSIFT_NONE;
+        }
+
         Decode decode;
+        std::atomic<std::size_t> users{1};
         std::size_t capacity = 0, size = 0;
         std::uint64_t indices[largest_chunk + 1];  // BITSIFT_NONE follows the last.
     };
-    using shared_chunk = std::shared_ptr<chunk>;
 
-    static shared_chunk filled(shared_chunk into, std::uint64_t from, std::size_t capacity) {
-        into->capacity = capacity;
-        into->size = result_of<std::size_t>(into->decode, from, into->indices, capacity);
-        into->indices[into->size] = BITSIFT_NONE;
-        return into;
+    static chunk* fresh(Decode decode, std::uint64_t from, std::size_t capacity) {
+        auto made = std::make_unique<chunk>(decode);
+        made->fill(from, capacity);
+        return made.release();
     }
 
-    // Null at the end. A chunk is reused unless a copy of the iterator still needs it.
-    [[gnu::noinline]] static shared_chunk following(shared_chunk done) {
-        if (done->size < done->capacity) return nullptr;
+    // A chunk is reused unless a copy of the iterator still needs it.
+    [[gnu::noinline]] static chunk* following(chunk* done) {
         const std::uint64_t from = done->indices[done->size - 1] + 1;
         const std::size_t capacity = std::min(4 * done->capacity, largest_chunk);
-        return filled(done.use_count() == 1 ? std::move(done) : std::make_shared<chunk>(done->decode), from, capacity);
+        if (done->users == 1) return done->fill(from, capacity), done;
+        chunk* const next = fresh(done->decode, from, capacity);
+        leave(done);
+        return next;
     }
 
-    [[gnu::always_inline]] void enter(shared_chunk next) noexcept {
-        if (!next) return;
+    [[gnu::noinline]] static void leave(chunk* used) noexcept {
+        if (used && --used->users == 0) delete used;
+    }
+
+    [[gnu::always_inline]] void enter(chunk* next) noexcept {
+        chunk_ = next;
         at_ = next->indices;
         index_ = *at_;
-        chunk_.swap(next);
     }
 
     std::uint64_t index_ = BITSIFT_NONE;
     const std::uint64_t* at_ = nullptr;
     std::uint64_t base_ = 0;
-    shared_chunk chunk_;
+    chunk* chunk_ = nullptr;
 };
 
 }  // namespace bitsift::detail
