@@ -14,7 +14,7 @@ BENCH_CXX ?= $(if $(shell command -v clang++),clang++,$(CXX))
 BENCH_CC ?= $(if $(shell command -v clang),clang,$(CC))
 BENCH_ARCH = native
 BENCH_LANGUAGE := -std=c++20 $(WARNINGS) -Iinclude -DWORDS='"$(WORDS)"' -DJIEBA='"$(abspath $(BENCH))/jieba/dict.txt"'
-BENCH_COMPILE = mkdir -p $(@D) && $(BENCH_CXX) $(BENCH_LANGUAGE) -O3 -march=$(BENCH_ARCH) -DNDEBUG -fno-plt -MMD -MP \
+BENCH_COMPILE = mkdir -p $(@D) && $(BENCH_CXX) $(BENCH_LANGUAGE) -O3 -march=$(BENCH_ARCH) -DNDEBUG -fno-plt -falign-loops=64 -MMD -MP \
 	-isystem $(BENCH)/boost/include -isystem $(BENCH)/crates/croaring-sys/CRoaring -I$(LIBBLOOM)/include -c $< -o $@
 BENCH_PEERS := $(BENCH)/peers/release/libpeers.a
 

@@ -254,10 +254,15 @@ void counting(const Place &place) {
 void growing(const Place &place) {
     FILTER(growing, );
     WHOLE(growing, reset, 1);
-    // From a first guess of one key, a key for each 256 bytes of the size.
-    s.whole("grow", {1}, [&] {
+    if (!s.is_plain()) return;
+    // From a first guess of one key, a key for each 256 bytes of the size. The job is to read, for each key, a line
+    // of each stage: one more for every doubling.
+    const uint64_t keys = place.size.bytes / 256;
+    Size grown{"", std::max<uint64_t>(4 * keys, 512)};
+    double lines = keys * std::max(std::log2(keys / 256.0), 1.0);
+    s.whole("grow", {lines * grown.memory->line / place.size.memory->pass}, [&] {
         auto filter = own(bitsift_growing_free, bitsift_growing_create, 1, 0.01, nullptr);
-        for (uint64_t key = 0; key < place.size.bytes / 256; key++) ok(bitsift_growing_set_u64(filter.get(), key));
+        for (uint64_t key = 0; key < keys; key++) ok(bitsift_growing_set_u64(filter.get(), key));
     });
 }
 

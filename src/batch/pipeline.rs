@@ -24,7 +24,8 @@ impl Intent {
     pub fn is_direct<W: Word, Piece>(self, words: &[W], visits: usize) -> bool {
         let near = match (size_of::<Piece>() == size_of::<W>(), visits <= AHEAD) {
             (true, true) => usize::MAX,
-            (true, false) | (false, true) => 4 << 20,
+            (true, false) => 4 << 20,
+            (false, true) => 2 << 20,
             (false, false) => 256 << 10,
         };
         size_of_val(words) <= near && !(W::ATOMIC && self == Self::Write)

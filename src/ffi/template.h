@@ -52,8 +52,8 @@
 #define BITSIFT_RARELY(condition) (condition)
 #endif
 @DECLARATIONS@
-// For inline access to single bits. It owns nothing, and is valid until its bitmap is resized or freed. Bits at or
-// past a limit go through the library, so the bounds check also covers every case where direct access is unsafe.
+// For inline access to single bits. It owns nothing, and is valid until its bitmap is resized or freed. A limit is the
+// bitmap's length, or 0 where direct access is unsafe. Testing for that first lets a compiler take the call out of a loop.
 typedef struct bitsift_view {
     uint64_t *words;
     uint64_t read_limit;
@@ -70,27 +70,31 @@ static inline bitsift_view bitsift_bitmap_view(bitsift_bitmap *bitmap) {
 
 // bitsift_bitmap_test, with no call unless the bitmap is concurrent or mapped. Reader.
 static inline bool bitsift_view_test(bitsift_view view, uint64_t index) {
-    if (BITSIFT_RARELY(index >= view.read_limit)) return bitsift_bitmap_test(view.bitmap, index);
+    if (BITSIFT_RARELY(view.read_limit == 0)) return bitsift_bitmap_test(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.read_limit)) return false;
     return (view.words[index / 64] >> (index % 64)) & 1;
 }
 
 // bitsift_bitmap_set, likewise. Writer. Fails: OUT_OF_RANGE.
 static inline bitsift_status bitsift_view_set(bitsift_view view, uint64_t index) {
-    if (BITSIFT_RARELY(index >= view.write_limit)) return bitsift_bitmap_set(view.bitmap, index);
+    if (BITSIFT_RARELY(view.write_limit == 0)) return bitsift_bitmap_set(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.write_limit)) return BITSIFT_ERROR_OUT_OF_RANGE;
     view.words[index / 64] |= UINT64_C(1) << (index % 64);
     return BITSIFT_OK;
 }
 
 // bitsift_bitmap_reset, likewise. Writer. Fails: OUT_OF_RANGE.
 static inline bitsift_status bitsift_view_reset(bitsift_view view, uint64_t index) {
-    if (BITSIFT_RARELY(index >= view.write_limit)) return bitsift_bitmap_reset(view.bitmap, index);
+    if (BITSIFT_RARELY(view.write_limit == 0)) return bitsift_bitmap_reset(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.write_limit)) return BITSIFT_ERROR_OUT_OF_RANGE;
     view.words[index / 64] &= ~(UINT64_C(1) << (index % 64));
     return BITSIFT_OK;
 }
 
 // bitsift_bitmap_flip, likewise. Writer. Fails: OUT_OF_RANGE.
 static inline bitsift_status bitsift_view_flip(bitsift_view view, uint64_t index) {
-    if (BITSIFT_RARELY(index >= view.write_limit)) return bitsift_bitmap_flip(view.bitmap, index);
+    if (BITSIFT_RARELY(view.write_limit == 0)) return bitsift_bitmap_flip(view.bitmap, index);
+    if (BITSIFT_RARELY(index >= view.write_limit)) return BITSIFT_ERROR_OUT_OF_RANGE;
     view.words[index / 64] ^= UINT64_C(1) << (index % 64);
     return BITSIFT_OK;
 }

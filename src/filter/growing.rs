@@ -2,12 +2,14 @@
 
 use arrayvec::ArrayVec;
 
+use super::rounds::visits;
 use super::{Bloom, Stats};
 use crate::batch::{Batch, ask_again, no_answers};
 use crate::error::{Cause, Result, require};
 use crate::format::Kind;
 use crate::keys::{Key, Keys};
 use crate::options::{Options, Storage};
+use crate::simd::dispatch;
 use crate::sizing;
 use crate::slab::{SLAB, Slab};
 use crate::store::Store;
@@ -106,8 +108,19 @@ impl Growing {
         self.store().spec.hasher.digest(key.value()).map_or(true, |digest| self.test_digest(digest))
     }
 
+    /// Most stages lack the key, and their first round shows it. So here, unlike in one filter, an early exit pays.
     fn test_digest(&self, digest: u64) -> bool {
-        self.stages[..self.active].iter().rev().any(|stage| stage.test_digest(digest))
+        dispatch!(narrow: self.store().words.level, |simd| {
+            'stages: for stage in self.stages[..self.active].iter().rev() {
+                for (pattern, block) in visits(stage.rounds.all(), stage.store.words.atomic(), digest) {
+                    if !pattern.is_in(simd, block) {
+                        continue 'stages;
+                    }
+                }
+                return true;
+            }
+            false
+        })
     }
 
     /// Adds `key`. If there is no memory to grow, it fails and changes nothing.

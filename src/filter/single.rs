@@ -104,7 +104,7 @@ impl<const BITS: u32> Filter<BITS> {
     }
 
     #[inline(always)]
-    pub(super) fn test_digest(&self, digest: u64) -> bool {
+    fn test_digest(&self, digest: u64) -> bool {
         self.calls.test.call(self, digest)
     }
 
