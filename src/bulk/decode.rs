@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{u32x8, u64x4};
+use fearless_simd::{u16x8, u32x4, u64x4};
 
 use super::{At, edge, lines_of, masked};
 use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdCombine, SimdMask, SimdWiden};
@@ -15,14 +15,17 @@ use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdCombine, SimdMask,
 const STRETCH_LINES: usize = 32;
 const STRETCH_BUSY: usize = 256;
 
+/// Room for the position of every set bit of a stretch, and for what the last word writes past those.
+type List = [u16; 8 * (STRETCH_BUSY + 64) + 64];
+
 /// The positions of the set bits of each byte.
-static POSITIONS: [[u32; 8]; 256] = {
+static POSITIONS: [[u16; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut at = 0;
     while at < 256 * 8 {
         let (byte, bit) = (at / 8, at % 8);
         if byte >> bit & 1 != 0 {
-            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u16;
         }
         at += 1;
     }
@@ -39,8 +42,8 @@ pub(crate) fn decode<S: Simd>(
     line: impl Fn(At) -> Line<S>,
 ) -> usize {
     let (mut lines, whole) = lines_of(&bits);
-    let (mut stretch, mut busy_masks) = ([[0u8; 64]; STRETCH_LINES], [0; STRETCH_LINES]);
-    let mut written = 0;
+    let (mut stretch, mut busy_masks) = ([[0u8; 64]; STRETCH_LINES], [[0; 8]; STRETCH_LINES]);
+    let (mut list, mut written) = ([0; _], 0);
     while !lines.is_empty() && written < indices.len() {
         let (mut first, room) = (lines.start as u64 * LINE_BITS, &mut indices[written..]);
         let (mut count, mut busy) = (0, 0);
@@ -54,79 +57,66 @@ pub(crate) fn decode<S: Simd>(
                 first += LINE_BITS;
                 continue;
             }
-            (stretch[count], busy_masks[count]) = (line.to_bytes().to_array(), busy_mask);
+            (stretch[count], busy_masks[count]) = (line.to_bytes().to_array(), busy_mask.to_le_bytes());
             (count, busy) = (count + 1, busy + busy_mask.count_ones() as usize);
         }
         let bytes = stretch[..count].as_flattened();
-        // Until most bytes are busy, it pays to skip the others, and hardly any has more than four bits.
-        let (bulk, resume) = if busy <= 48 * count {
-            sparse(simd, bytes, &busy_masks[..count], first, room)
+        // Until a third of the bytes are busy, it pays to skip the others, and hardly any has more than four bits.
+        written += if busy <= 22 * count {
+            sparse(simd, bytes, positions(simd, &busy_masks[..count], room.len(), &mut list), first, room)
         } else {
-            dense(simd, bytes, first, room)
+            let positions = positions(simd, bytes.as_chunks().0, room.len(), &mut list);
+            room.iter_mut().zip(positions).for_each(|(index, &at)| *index = first + u64::from(at));
+            positions.len().min(room.len())
         };
-        written += bulk + singly(&bytes[resume..], first + 8 * resume as u64, &mut room[bulk..]);
     }
     written
 }
 
+/// The positions of the set bits of `words`, up to at least those `wanted`. At 16 bits each, those of a byte take only one small store.
 #[inline(always)]
-fn positions<S: Simd>(simd: S, byte: u8) -> u32x8<S> {
-    u32x8::load_array(simd, POSITIONS[usize::from(byte)])
-}
-
-/// Takes every byte. Returns the entries written, and the byte at which it ran short of room.
-#[inline(always)]
-fn dense<S: Simd>(simd: S, bytes: &[u8], first: u64, room: &mut [u64]) -> (usize, usize) {
-    const STEP: usize = 4;
-    let (mut first, mut written) = (u64x4::splat(simd, first), 0);
-    for (step, group) in bytes.as_chunks::<STEP>().0.iter().enumerate() {
-        let Some(out) = room[written..].first_chunk_mut::<{ 8 * STEP }>() else {
-            return (written, STEP * step);
-        };
-        let mut added = 0;
-        for &byte in group {
-            let (low, high) = positions(simd, byte).widen();
-            (low + first).combine(high + first).store_slice(&mut out[added..][..8]);
-            added += byte.count_ones() as usize;
-            first += 8;
+fn positions<'a, S: Simd>(simd: S, words: &[[u8; 8]], wanted: usize, list: &'a mut List) -> &'a [u16] {
+    let (mut offset, mut len) = (u16x8::splat(simd, 0), 0);
+    let wanted = wanted.min(list.len() - 64);
+    for word in words {
+        if len >= wanted {
+            break;
         }
-        written += added;
-    }
-    (written, bytes.len())
-}
-
-/// Lists the busy bytes, by the same table, and takes only those. Returns what [`dense`] does.
-#[inline(always)]
-fn sparse<S: Simd>(
-    simd: S,
-    bytes: &[u8],
-    busy_masks: &[u64],
-    first: u64,
-    room: &mut [u64],
-) -> (usize, usize) {
-    let (mut list, mut len) = ([0; STRETCH_BUSY + 64], 0);
-    let mut offset = u32x8::splat(simd, 0);
-    for busy_mask in busy_masks {
         let (out, mut added) = (&mut list[len..][..64], 0);
-        for byte in busy_mask.to_le_bytes() {
-            (positions(simd, byte) + offset).store_slice(&mut out[added..][..8]);
+        for &byte in word {
+            (u16x8::load_array(simd, POSITIONS[usize::from(byte)]) + offset)
+                .store_slice(&mut out[added..][..8]);
             added += byte.count_ones() as usize;
             offset += 8;
         }
         len += added;
     }
+    &list[..len]
+}
+
+/// Takes only the `busy` ones of `bytes`, and returns the entries written.
+#[inline(always)]
+fn sparse<S: Simd>(simd: S, bytes: &[u8], busy: &[u16], first: u64, room: &mut [u64]) -> usize {
     let mut written = 0;
-    for &at in &list[..len] {
-        let Some(out) = room[written..].first_chunk_mut::<8>() else { return (written, at as usize) };
-        let (byte, first) = (bytes[at as usize], first + 8 * u64::from(at));
-        let (low, high) = positions(simd, byte).widen();
-        (low + first).store_slice(&mut out[..4]);
+    for &at in busy {
+        let (byte, first) = (bytes[usize::from(at)], first + 8 * u64::from(at));
+        let Some(out) = room[written..].first_chunk_mut::<8>() else {
+            return written + singly(&bytes[usize::from(at)..], first, &mut room[written..]);
+        };
+        let (low, high) = u16x8::load_array(simd, POSITIONS[usize::from(byte)]).widen();
+        (widened(low) + first).store_slice(&mut out[..4]);
         if byte.count_ones() > 4 {
-            (high + first).store_slice(&mut out[4..]);
+            (widened(high) + first).store_slice(&mut out[4..]);
         }
         written += byte.count_ones() as usize;
     }
-    (written, bytes.len())
+    written
+}
+
+#[inline(always)]
+fn widened<S: Simd>(four: u32x4<S>) -> u64x4<S> {
+    let (low, high) = four.widen();
+    low.combine(high)
 }
 
 /// For the last few entries.
