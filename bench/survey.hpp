@@ -22,6 +22,9 @@ private:
 
 inline double typical_seconds(const Side &side, size_t rounds = 3) { return median(alternate({&side}, rounds, 0)[0]); }
 
+// For a limit, which a busy moment must not raise.
+inline double least_seconds(const Side &side) { return std::ranges::min(alternate({&side}, 5, 0.5)[0]); }
+
 // A size of structure, and the seconds that bare operations on as many bytes take.
 struct Size {
     std::string name;
@@ -35,9 +38,9 @@ struct Size {
     Lazy<Memory> memory = [this] {
         BareMemory bare(bytes);
         Keys<uint64_t> hashes(MILLIONS, scramble);
-        return Memory{typical_seconds({"", [&] { bare.read(); }}),
-                      typical_seconds({"", [&] { bare.read_lines(hashes.all()); }}) / MILLIONS,
-                      typical_seconds({"", [] { keep(bitsift_version()); }})};
+        return Memory{least_seconds({"", [&] { bare.read(); }}),
+                      least_seconds({"", [&] { bare.read_lines(hashes.all()); }}) / MILLIONS,
+                      least_seconds({"", [] { keep(bitsift_version()); }})};
     };
 
     struct Disk {

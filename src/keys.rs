@@ -2,7 +2,7 @@
 
 use crate::error::{Cause, Result, rarely, require};
 use crate::hash::{Hasher, KeyHash, KeyValue};
-use crate::simd::inlined;
+use crate::simd::{inlined, prefetch};
 use crate::slab::{SLAB, Slab};
 
 /// Bytes or an integer. Equal values are the same key in every type and every language.
@@ -120,6 +120,8 @@ pub trait Keys: Sync {
             Some(own) => self.check(hasher).ok().map(|()| own),
             None if self.count() > SLAB => None,
             None => {
+                // Shows the compiler that the slab is empty.
+                *slab = Slab::default();
                 let digests = slab.take(self.count());
                 self.digest(0, hasher, digests).then_some(digests)
             }
@@ -149,6 +151,10 @@ macro_rules! sequences {
 
             fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) -> bool {
                 let keys = &self[first..][..digests.len()];
+                // Small batches mostly walk along an array, in bursts that the CPU's own prefetcher follows badly.
+                for line in 0..size_of::<K>() / 4 {
+                    prefetch(keys.as_ptr().wrapping_byte_add(1024 + 64 * line));
+                }
                 hasher.digest_each(digests, inlined!(move |index| keys[index].value()))
             }
         }

@@ -88,9 +88,7 @@ impl Words {
 
     /// Panics if the words are atomic.
     pub fn copy_plain(&self) -> Result<Self> {
-        // Even no words take room for one, which `resize` may come to use.
-        let on_heap = if self.len == 0 { alloc::alloc_zeroed } else { alloc::alloc };
-        let (words, copy) = (self.plain(), Self::allocate(self.len, false, self.level, on_heap)?);
+        let (words, copy) = (self.plain(), Self::allocate(self.len, false, self.level, alloc::alloc)?);
         // SAFETY: the copy is new, and as long. This initialises it before anything reads it.
         unsafe { copy.start.as_ptr().copy_from_nonoverlapping(words.as_ptr().cast(), words.len()) };
         Ok(copy)
