@@ -210,7 +210,6 @@ impl Hasher {
                 }
                 KeyValue::Bytes(bytes) => short(bytes, salt).unwrap_or_else(inlined!(|| {
                     rarely();
-
                     fetch_ahead(bytes, (index + AHEAD < count).then(inlined!(|| key(index + AHEAD))));
                     rapid(bytes, salt)
                 })),
@@ -220,7 +219,7 @@ impl Hasher {
     }
 }
 
-/// Starts to fetch a key that is `coming`. At the end of a batch, the best guess is what lies beyond this one's `bytes`.
+/// Starts to fetch a key that is `coming`. At the end of a batch, the best guess lies beyond this key's `bytes`.
 #[inline(always)]
 fn fetch_ahead(bytes: &[u8], coming: Option<KeyValue>) {
     // The CPU's own prefetcher follows longer keys, and does worse with help.

@@ -152,7 +152,7 @@ macro_rules! sequences {
             fn digest(&self, first: usize, hasher: &Hasher, digests: &mut [u64]) -> bool {
                 let keys = &self[first..][..digests.len()];
                 // Small batches mostly walk along an array, in bursts that the CPU's own prefetcher follows badly.
-                for line in 0..size_of::<K>() / 4 {
+                for line in 0..size_of::<K>().min(16) / 4 {
                     prefetch(keys.as_ptr().wrapping_byte_add(1024 + 64 * line));
                 }
                 hasher.digest_each(digests, inlined!(move |index| keys[index].value()))

@@ -22,7 +22,8 @@ impl Intent {
     /// the visits are so short or so few that the CPU overlaps them by itself.
     #[inline(always)]
     pub fn is_direct<W: Word, Piece>(self, words: &[W], visits: usize) -> bool {
-        let near = match (size_of::<Piece>() == size_of::<W>(), visits <= AHEAD) {
+        let (are_short, are_few) = (size_of::<Piece>() == size_of::<W>(), visits <= AHEAD);
+        let near = match (are_short, are_few) {
             (true, true) => usize::MAX,
             (true, false) => 4 << 20,
             (false, true) => 2 << 20,
