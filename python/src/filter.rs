@@ -76,8 +76,8 @@ impl BloomFilter {
     /// A filter of `bits` bits, rounded up to a multiple of 512, in which a key sets `k`.
     #[staticmethod]
     #[pyo3(signature = (bits, k, **options))]
-    fn with_bits(py: Python, bits: Size, k: u32, options: Option<&Keywords>) -> Result<Py<Self>> {
-        create(py, options, |options| Bloom::with_bits(bits.0, k, options))
+    fn with_bits(py: Python, bits: Size, k: Size<u32>, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Bloom::with_bits(bits.0, k.0, options))
     }
 
     /// The same as `|=`.
@@ -113,8 +113,8 @@ impl CountingFilter {
     /// A filter in `bits` bits of memory, rounded up to a multiple of 512, in which a key takes `k` counters.
     #[staticmethod]
     #[pyo3(signature = (bits, k, **options))]
-    fn with_bits(py: Python, bits: Size, k: u32, options: Option<&Keywords>) -> Result<Py<Self>> {
-        create(py, options, |options| Counting::with_bits(bits.0, k, options))
+    fn with_bits(py: Python, bits: Size, k: Size<u32>, options: Option<&Keywords>) -> Result<Py<Self>> {
+        create(py, options, |options| Counting::with_bits(bits.0, k.0, options))
     }
 
     /// Undoes one `add`, or raises KeyError if the key is certainly absent. Remove only keys that were added:

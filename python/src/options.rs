@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use bitsift::{HashFunction, Options, Storage};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -41,12 +41,12 @@ impl Settings {
         let mut settings = Self::default();
         for (name, value) in keywords.into_iter().flatten() {
             match name.extract()? {
-                "seed" => settings.seed = value.extract()?,
+                "seed" => settings.seed = unsigned(&value)?,
                 "siphash_key" => {
                     settings.hash = value.extract::<Option<Buffer>>()?.map_or(Ok(HashFunction::Fast), sip)?
                 }
                 "concurrent" => settings.concurrent = value.is_truthy()?,
-                "threads" => settings.threads = value.extract()?,
+                "threads" => settings.threads = unsigned(&value)?,
                 "path" => settings.path = value.extract()?,
                 "recover" => settings.recover = value.is_truthy()?,
                 "skip_checksum" => settings.skip_checksum = value.is_truthy()?,
@@ -101,17 +101,24 @@ pub fn create<C: Class>(
     Settings::new(keywords)?.open(py, false, make)
 }
 
-/// A size or count. A negative one is a `ValueError`, as it is elsewhere in Python.
-#[derive(Clone, Copy)]
-pub struct Size(pub u64);
+/// An integer argument. One that is negative or too large for `T` is a `ValueError`, as any other bad one is.
+fn unsigned<T: TryFrom<u64>>(argument: &Bound<PyAny>) -> PyResult<T> {
+    let refusal = || PyValueError::new_err(format!("a size, position or option cannot be {argument}"));
+    match argument.extract::<u64>() {
+        Ok(wide) => wide.try_into().map_err(|_| refusal()),
+        Err(error) if error.is_instance_of::<PyOverflowError>(argument.py()) => Err(refusal()),
+        Err(error) => Err(error),
+    }
+}
 
-impl FromPyObject<'_, '_> for Size {
+/// A size, count or position, read by [`unsigned`].
+#[derive(Clone, Copy)]
+pub struct Size<T = u64>(pub T);
+
+impl<T: TryFrom<u64>> FromPyObject<'_, '_> for Size<T> {
     type Error = PyErr;
 
     fn extract(size: Borrowed<PyAny>) -> PyResult<Self> {
-        size.extract().map(Self).map_err(|error| match size.extract::<i64>() {
-            Ok(negative) => PyValueError::new_err(format!("a size or position cannot be {negative}")),
-            Err(_) => error,
-        })
+        unsigned(&size).map(Self)
     }
 }

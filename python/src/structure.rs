@@ -12,7 +12,7 @@ use crate::classes::{Class, Object, Structure, for_class};
 use crate::errors::{Failure, Result};
 use crate::ffi::{Access, Buffer, Pace, Single};
 use crate::holds::copy_as;
-use crate::options::{FilePath, Keywords, Settings};
+use crate::options::{FilePath, Keywords, Settings, Size};
 use crate::output::to_bytes;
 
 #[derive(Clone, Copy)]
@@ -81,9 +81,9 @@ impl Structure {
     }
 
     #[setter]
-    fn set_watermark(&self, py: Python, watermark: u64) -> Result<()> {
+    fn set_watermark(&self, py: Python, watermark: Size) -> Result<()> {
         self.guarded
-            .write(py, Pace::Long, |any| each!(&*any, |structure| structure.set_watermark(watermark)?))
+            .write(py, Pace::Long, |any| each!(&*any, |structure| structure.set_watermark(watermark.0)?))
     }
 
     /// A writable copy in memory of its own.

@@ -91,8 +91,8 @@ impl Tally {
     }
 
     /// The indices whose count is `count`.
-    fn to_bitmap(this: &Bound<Self>, count: u8) -> Result<Py<Bitmap>> {
-        let bitmap = this.read(Pace::Long, |tally| Ok(tally.to_bitmap(count)?))?;
+    fn to_bitmap(this: &Bound<Self>, count: Size<u8>) -> Result<Py<Bitmap>> {
+        let bitmap = this.read(Pace::Long, |tally| Ok(tally.to_bitmap(count.0)?))?;
         Ok(Bitmap::holding(this.py(), bitmap, false, false)?)
     }
 

@@ -165,6 +165,28 @@ def test_bad_arguments(kind):
         bitsift.Filter.load("file")
 
 
+@pytest.mark.parametrize("bad", [-1, np.int8(-1), -(2**70), 2**64])
+def test_an_integer_argument_out_of_range_is_a_value_error(bad):
+    for call in (
+        lambda: Bitmap(bad),
+        lambda: Bitmap(9).next_set(bad),
+        lambda: BloomFilter.with_bits(512, bad),
+        lambda: CountingFilter.with_bits(512, bad),
+        lambda: BloomFilter(9, 0.1, seed=bad),
+        lambda: BloomFilter(9, 0.1, threads=bad),
+        lambda: setattr(Bitmap(9), "watermark", bad),
+        lambda: Tally(9).to_bitmap(bad),
+    ):
+        with pytest.raises(ValueError, match=f"cannot be {bad}"):
+            call()
+
+
+def test_an_integer_argument_is_neither_cut_nor_rounded():
+    for bad, error in (2**32 + 1, ValueError), (1.0, TypeError):
+        with pytest.raises(error):
+            BloomFilter.with_bits(512, bad)
+
+
 @pytest.mark.parametrize("kind", [BloomFilter, CountingFilter, GrowingFilter])
 def test_filters_tell_new_keys_and_their_figures(kind):
     seen = kind(5000, 1e-6)
