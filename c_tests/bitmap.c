@@ -149,14 +149,16 @@ static void the_view_is_inline_only_where_that_is_safe(void) {
         OK(bitsift_view_reset(view, 3));
         OK(bitsift_view_flip(view, 33));
         FAILS(OUT_OF_RANGE, bitsift_view_set(view, 70));
+        FAILS(OUT_OF_RANGE, bitsift_view_reset(view, 70));
+        FAILS(OUT_OF_RANGE, bitsift_view_flip(view, 70));
         CHECK(bitsift_view_test(view, 69) && !bitsift_view_test(view, 3) && !bitsift_view_test(view, 70));
         CHECK(bitsift_bitmap_test(bitmap, 33) && bitsift_bitmap_count(bitmap) == 2);
         bitsift_bitmap_free(bitmap);
     }
-    static const uint64_t constant = 2;
+    static const uint64_t constant = 0x202;
     OK(bitsift_bitmap_wrap_const(&constant, 9, NULL, &bitmap));
     bitsift_view view = bitsift_bitmap_view(bitmap);
-    CHECK(view.read_limit == 9 && bitsift_view_test(view, 1));
+    CHECK(view.read_limit == 9 && bitsift_view_test(view, 1) && !bitsift_view_test(view, 9));
     FAILS(READ_ONLY, bitsift_view_set(view, 0));
     FAILS(READ_ONLY, bitsift_view_reset(view, 1));
     FAILS(READ_ONLY, bitsift_view_flip(view, 1));

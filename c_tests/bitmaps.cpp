@@ -72,6 +72,28 @@ static void searches_agree_with_a_scan() {
     CHECK(bits.decode(3, decoded, 3) == 3 && yields(decoded, {3, 4, 8}));
 }
 
+// Indices are decoded 128, then 512, then 2,048 at a time.
+static void a_copy_of_an_iterator_outlives_its_chunk() {
+    for (const std::size_t count : {1, 127, 128, 129, 640, 641, 2688, 7000}) {
+        dynamic_bitmap bits(count);
+        bits.set();
+        // Only some chunks get a copy, so that the others are reused.
+        for (const std::size_t step : {1, 3000}) {
+            auto at = bits.set_bits().begin();
+            std::vector<decltype(at)> copies((count + step - 1) / step);
+            for (std::size_t index = 0; index < count; ++index, ++at) {
+                CHECK(*at == index);
+                if (index % step == 0) copies[index / step] = at;
+            }
+            CHECK(at == bits.set_bits().end());
+            for (std::size_t index = 0; index < count; index += step) {
+                auto& copy = copies[index / step];
+                CHECK(*copy++ == index && (index + 1 == count ? copy == at : *copy == index + 1));
+            }
+        }
+    }
+}
+
 static void boost_names_work() {
     dynamic_bitmap a(std::string("110100")), b(6, 0b010110);
     CHECK((a - b).to_ulong() == 0b100000 && a.intersects(b) && !a.is_subset_of(b));
@@ -194,6 +216,8 @@ static void range_set_reaches_the_ends_of_its_type() {
     bitsift::range_set<std::int8_t> bytes(-128, 127);
     bytes.set(std::vector{127, -128});
     CHECK(yields(bytes, {-128, 127}) && bytes.max() == 127);
+    auto lowest = bytes.end();
+    CHECK(*(lowest = bytes.begin()) == -128);
     CHECK(bitsift::range_set<std::int8_t>(-128, bytes.bits()) == bytes);
     REFUSES(SIZE_MISMATCH, bitsift::range_set<std::int8_t>(-127, bytes.bits()));
     bitsift::range_set<long long> low(LLONG_MIN, LLONG_MIN + 1);
@@ -206,6 +230,7 @@ int main() {
     large_bitmaps_are_local_variables();
     a_moved_from_bitmap_acts_as_a_new_one();
     searches_agree_with_a_scan();
+    a_copy_of_an_iterator_outlives_its_chunk();
     boost_names_work();
     words_and_bytes_come_and_go();
     ranges_of_indices_take_any_container();

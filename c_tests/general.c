@@ -149,6 +149,7 @@ static void fault_one_key_two_hashes_every_form_finds_the_same_keys(void) {
     };
     for (size_t i = 0; i < COUNT(batches); i++) {
         bool found[2];
+        memset(found, 0xfe, sizeof found);  // As fresh memory may be.
         OK(bitsift_bloom_test_batch(filter, &batches[i], found));
         CHECK(answers_are(found, "01"));
         OK(bitsift_bloom_test_batch(filter, &(bitsift_batch){.kind = batches[i].kind}, NULL));
@@ -169,6 +170,7 @@ static void a_bad_batch_says_maybe_and_changes_nothing(void) {
         {BITSIFT_ERROR_MISALIGNED, BATCH(U64, .data = (const char *)numbers + 1)},
         {BITSIFT_ERROR_BAD_OFFSETS, BATCH(OFFSETS32, .data = "ada", .offsets = (int32_t[]){0, 3, 2})},
         {BITSIFT_ERROR_BAD_OFFSETS, BATCH(OFFSETS64, .data = "ada", .offsets = (int64_t[]){-1, 0, 1})},
+        {BITSIFT_ERROR_BAD_OFFSETS, BATCH(OFFSETS32, .data = "ada", .offsets = (int32_t[]){0, 1, -1})},
         {BITSIFT_ERROR_TOO_LARGE, BATCH(RECORDS, .data = "ada", .width = SIZE_MAX / 2 + 1)},
         {BITSIFT_ERROR_TOO_LARGE, BATCH(U64, .data = numbers, .validity = secret, .validity_offset = SIZE_MAX)},
         {BITSIFT_ERROR_HASH_MISMATCH, BATCH(CALLER_HASHES, .data = numbers)},
@@ -187,20 +189,66 @@ static void a_bad_batch_says_maybe_and_changes_nothing(void) {
     bitsift_bloom_free(filter);
 }
 
-// Keys are checked four at a time, and then the rest.
+enum { THREADED = 1 << 17 };
+
+// `call` must fail with `status`, and set all `count` of `answers` to `safe`.
+#define FILLS(answers, safe, call)                                    \
+    do {                                                              \
+        memset(answers, 0, count * sizeof *answers);                  \
+        CHECK(call == status);                                        \
+        for (size_t i = 0; i < count; i++) CHECK(answers[i] == safe); \
+    } while (0)
+
+#define FILTER_REFUSES(name)                                                         \
+    do {                                                                             \
+        bitsift_##name *filter;                                                      \
+        OK(bitsift_##name##_create(100, 0.01, options, &filter));                    \
+        CHECK(bitsift_##name##_set_many(filter, keys, count) == status);             \
+        CHECK(bitsift_##name##_set_batch(filter, &batch) == status);                 \
+        FILLS(found, 1, bitsift_##name##_test_many(filter, keys, count, found));     \
+        FILLS(found, 1, bitsift_##name##_test_batch(filter, &batch, found));         \
+        FILLS(found, 1, bitsift_##name##_test_and_set_batch(filter, &batch, found)); \
+        CHECK(!bitsift_##name##_test(filter, "ada", 3));                             \
+        bitsift_##name##_free(filter);                                               \
+    } while (0)
+
+// The keys are "ada", but for a bad one. The _batch calls take that one as a null, which must still be valid.
+static void all_refuse(const bitsift_key *keys, size_t count, size_t bad, bitsift_status status,
+                       const bitsift_options *options) {
+    static bool found[THREADED];
+    static uint8_t counts[THREADED], validity[THREADED / 8];
+    memset(validity, ~(1 << bad % 8), sizeof validity);
+    const bitsift_batch batch = {.kind = BITSIFT_BATCH_KEYS, .count = count, .data = keys, .validity = validity};
+    FILTER_REFUSES(bloom);
+    FILTER_REFUSES(counting);
+    FILTER_REFUSES(growing);
+    bitsift_tally *tally;
+    bitsift_parquet *parquet;
+    OK(bitsift_tally_create_hashed(100, options, &tally));
+    OK(bitsift_parquet_create(100, 0.01, &parquet));
+    CHECK(bitsift_tally_add_key_many(tally, keys, count) == status);
+    CHECK(bitsift_parquet_set_batch(parquet, &batch) == status);
+    FILLS(counts, 255, bitsift_tally_get_key_batch(tally, &batch, counts));
+    FILLS(found, 1, bitsift_parquet_test_batch(parquet, &batch, found));
+    CHECK(bitsift_tally_get_key(tally, "ada", 3) == 0 && !bitsift_parquet_test(parquet, "ada", 3));
+    bitsift_tally_free(tally);
+    bitsift_parquet_free(parquet);
+}
+
+// Keys are hashed all at once, a thousand at a time, or on threads.
 static void fault_the_boundary_a_bad_key_anywhere_in_a_batch(void) {
-    bitsift_bloom *filter;
-    bitsift_key keys[11];
-    OK(bitsift_bloom_create(100, 0.01, NULL, &filter));
-    for (size_t bad = 0; bad < COUNT(keys); bad++) {
-        for (size_t i = 0; i < COUNT(keys); i++) keys[i] = (bitsift_key){"ada", 3};
+    static bitsift_key keys[THREADED];
+    const size_t counts[] = {1, 33, 1024, 1025, THREADED};
+    for (size_t i = 0; i < THREADED; i++) keys[i] = (bitsift_key){"ada", 3};
+    for (size_t i = 0; i < 3 * COUNT(counts); i++) {
+        const size_t count = counts[i / 3], bad = i % 3 * (count - 1) / 2;
+        const bitsift_options options = {.threads = 2, .siphash_key = i % 2 ? secret : NULL};
         keys[bad] = (bitsift_key){NULL, 1};
-        FAILS(NULL, bitsift_bloom_set_many(filter, keys, COUNT(keys)));
+        all_refuse(keys, count, bad, BITSIFT_ERROR_NULL, &options);
         keys[bad] = (bitsift_key){"ada", SIZE_MAX};
-        FAILS(TOO_LARGE, bitsift_bloom_set_many(filter, keys, COUNT(keys)));
+        all_refuse(keys, count, bad, BITSIFT_ERROR_TOO_LARGE, &options);
+        keys[bad].len = 3;
     }
-    CHECK(!bitsift_bloom_test(filter, "ada", 3));
-    bitsift_bloom_free(filter);
 }
 
 int main(void) {

@@ -51,6 +51,14 @@ static void batches_keep_the_physical_type(void) {
     CHECK(bitsift_parquet_test_i32(filter, -1) && bitsift_parquet_test_i64(filter, 3));
     CHECK(bitsift_parquet_test_f32(filter, 5) && bitsift_parquet_test_f64(filter, 7));
     CHECK(bitsift_parquet_test(filter, "ada", 3));
+    // A float finds the other zero, and a NaN. Integers with the same bits do not.
+    OK(bitsift_parquet_set_f32(filter, -0.0f));
+    bitsift_batch special = {.kind = BITSIFT_BATCH_F32, .count = 2, .data = (float[]){0, NAN}};
+    OK(bitsift_parquet_test_batch(filter, &special, found));
+    CHECK(answers_are(found, "11"));
+    special.kind = BITSIFT_BATCH_I32;
+    OK(bitsift_parquet_test_batch(filter, &special, found));
+    CHECK(answers_are(found, "00"));
     const bitsift_batch hashes = {.kind = BITSIFT_BATCH_CALLER_HASHES, .count = 2, .data = (uint64_t[]){1, 2}};
     FAILS(HASH_MISMATCH, bitsift_parquet_test_batch(filter, &hashes, found));
     CHECK(answers_are(found, "11"));

@@ -5,8 +5,8 @@ use bitsift::*;
 
 use crate::support::*;
 
-/// Around the prefetch distance, a group of the hasher, and a slab of the pipeline.
-const COUNTS: [usize; 9] = [0, 1, 31, 32, 33, 65, 1023, 1025, 2100];
+/// Around the prefetch distance, the step by which a slab is cleared, and a whole slab.
+const COUNTS: [usize; 10] = [0, 1, 16, 17, 32, 33, 65, 1024, 1025, 2100];
 /// In bits: near the core, and far enough to be prefetched.
 const SIZES: [u64; 2] = [20_000, 2_200_000];
 /// Enough keys for three threads.
@@ -91,10 +91,8 @@ fn check_filter<const BITS: u32>(case: &Case, bits: u64, k: u32, options: &Optio
     for key in case.singles.iter().flatten().step_by(5) {
         batched.set(key).and(single.test_and_set(key)).unwrap();
     }
-    assert!(
-        answers(case.keys, true, |keys, out| batched.test_many(keys, out))
-            == case.singly(|key| single.test(key))
-    );
+    let found = answers(case.keys, k.is_multiple_of(2), |keys, found| batched.test_many(keys, found));
+    assert!(found == case.singly(|key| single.test(key)), "k = {k}, {options:?}");
     let unordered = batched.try_clone().unwrap();
     unordered.set_many(case.keys).unwrap();
     let found = answers(case.keys, true, |keys, found| batched.test_and_set_many(keys, found));
@@ -129,13 +127,19 @@ fn counting() {
 
 #[test]
 fn every_k() {
+    /// Up to 32 keys have a kernel of their own. Most of these are absent, and some pass a round by chance.
+    fn check_a_few<const BITS: u32>([batched, single]: [Filter<BITS>; 2]) {
+        let few = Vec::from_iter(250..282u64);
+        let found = answers(&few, true, |keys, found| batched.test_many(keys, found));
+        assert!(found.into_iter().eq(few.iter().map(|key| single.test(key))));
+    }
     let keys = Vec::from_iter((0..300u64).map(|index| index * index % 257));
     let singles = values(&keys).into_iter().map(Some).collect();
     let case = Case { keys: &keys, singles, hash: HashFunction::Fast };
     for options in every_kernel() {
         for (k, bits) in (1..=MAX_K).flat_map(|k| SIZES.map(|bits| (k, bits))) {
-            check_filter::<1>(&case, bits, k, &options);
-            check_filter::<4>(&case, bits, k, &options);
+            check_a_few(check_filter::<1>(&case, bits, k, &options));
+            check_a_few(check_filter::<4>(&case, bits, k, &options));
         }
     }
 }
@@ -218,26 +222,4 @@ fn a_null_is_no_key_whatever_lies_in_its_place() {
         cause(filter.set_many(&Nullable::new(&hashes, &[0b11], 0).unwrap())),
         Some(Cause::HashMismatch)
     );
-}
-
-#[test]
-fn malformed_batches_are_refused() {
-    // The bad key comes last, in a batch that is hashed at once and in one that is not.
-    for good in [0, 1, 5000] {
-        for last in [[-1, 0], [2, 1], [1, 4]] {
-            let offsets = [vec![last[0].min(0); good], last.to_vec()].concat();
-            let (keys, found) = (Strings::new(&offsets, b"abc"), &mut vec![false; good + 1]);
-            let filter = Bloom::new(10, 0.01, &defaults()).unwrap();
-            assert_eq!(cause(filter.set_many(&keys)), Some(Cause::BadOffsets));
-            assert_eq!(cause(filter.test_many(&keys, found)), Some(Cause::BadOffsets));
-            assert_eq!(cause(filter.test_and_set_many(&keys, found)), Some(Cause::BadOffsets));
-            assert_eq!(filter.stats().fill, 0.0);
-        }
-    }
-    assert_eq!(cause(Records::new(b"abc", 2, 2)), Some(Cause::BufferTooSmall));
-    assert_eq!(cause(Records::new(b"abc", 1 << 63, 2)), Some(Cause::BufferTooSmall));
-    assert_eq!(cause(Nullable::new(&[1, 2], &[0], 7)), Some(Cause::BufferTooSmall));
-    let filter = Bloom::new(10, 0.01, &defaults()).unwrap();
-    assert_eq!(cause(filter.test_and_set_many(&[1, 2], &mut [false])), Some(Cause::SizeMismatch));
-    assert!(!filter.test(1));
 }

@@ -6,7 +6,7 @@ use bitsift::{BitOrder, Bitmap, Cause, Options, Result, Structure};
 
 use crate::support::*;
 
-/// Around a word, a line, the four lines of a search step, and the sixteen from which counting changes method.
+/// Around a word, a line, and the four lines that a step of a search or a count takes.
 const LENGTHS: [usize; 22] = [
     0, 1, 2, 63, 64, 65, 127, 449, 511, 512, 513, 1023, 1025, 2559, 3073, 8191, 8192, 8193, 8705, 12_289,
     16_384, 20_001,
@@ -103,6 +103,7 @@ fn out_of_range_reads_as_clear_and_refuses_writes() {
     for_each_bitmap(|bitmap, model, _, _| {
         for outside in [model.len() as u64, 1 << 32, 1 << 63, u64::MAX - 1] {
             assert!(!bitmap.test(outside));
+            assert_eq!(answers(&[outside], true, |_, found| bitmap.test_many(&[outside], found)), [false]);
             assert_eq!(bitmap.count_range(0..outside + 1), trues(model) as u64);
             assert_eq!(bitmap.count_range(outside..u64::MAX), 0);
             let refusals = [
@@ -155,20 +156,25 @@ fn clear_runs() {
     });
 }
 
+/// The set bits from `start` on, decoded `capacity` at a time.
+fn decode_all(bitmap: &Bitmap, start: u64, capacity: usize) -> Vec<u64> {
+    let (mut chunk, mut all) = (vec![0; capacity], Vec::new());
+    loop {
+        let count = bitmap.decode(all.last().map_or(start, |last| last + 1), &mut chunk);
+        all.extend_from_slice(&chunk[..count]);
+        if count < capacity {
+            return all;
+        }
+    }
+}
+
 #[test]
 fn decode_resumes_at_any_capacity() {
     for_each_bitmap(|bitmap, model, rng, _| {
         for capacity in [1, 7, 64, 512, 575, 576, 577, 1500, model.len() + 600] {
             let start = if rng.bool() { 0 } else { place(rng, model.len()) as u64 };
-            let (mut chunk, mut all) = (vec![0; capacity], Vec::new());
-            loop {
-                let count = bitmap.decode(all.last().map_or(start, |last| last + 1), &mut chunk);
-                all.extend_from_slice(&chunk[..count]);
-                if count < capacity {
-                    break;
-                }
-            }
-            assert!(all.into_iter().eq(positions(model, true).into_iter().filter(|&index| index >= start)));
+            let expected = positions(model, true).into_iter().filter(|&index| index >= start);
+            assert!(decode_all(bitmap, start, capacity).into_iter().eq(expected));
         }
         assert_eq!((bitmap.decode(0, &mut []), bitmap.decode(u64::MAX, &mut [0])), (0, 0));
     });
@@ -177,12 +183,18 @@ fn decode_resumes_at_any_capacity() {
 #[test]
 fn decode_follows_a_density_that_jumps() {
     let mut rng = Rng::with_seed(2);
-    let stretches = DENSITIES.into_iter().flat_map(|density| [(20_000, density), (600, 1.0)]);
-    let model: Vec<_> = stretches.flat_map(|(len, density)| random_bits(&mut rng, len, density)).collect();
+    // The fullest stretch that the decoder takes: 255 bytes of ones, and then a whole line of them.
+    let mut model = Vec::from_iter((0..2560).map(|index| index >= 8));
+    // It changes its routine near 5%.
+    for density in DENSITIES.into_iter().chain([0.045, 0.05, 0.055]) {
+        model.extend(random_bits(&mut rng, 20_000, density).into_iter().chain([true; 600]));
+    }
+    let expected = positions(&model, true);
     for options in every_kernel() {
-        let mut indices = vec![0; model.len()];
-        let count = build(&model, &options).decode(0, &mut indices);
-        assert!(indices[..count] == positions(&model, true));
+        let bitmap = build(&model, &options);
+        for capacity in (1..=72).chain([model.len()]) {
+            assert!(decode_all(&bitmap, 0, capacity) == expected, "{capacity} at a time, {options:?}");
+        }
     }
 }
 

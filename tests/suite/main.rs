@@ -3,6 +3,7 @@
 //! A test whose name starts with `fault_`, here or in `c_tests`, guards against a fault that such libraries are
 //! prone to. Its kind comes next, so `cargo test fault_races` runs one kind.
 
+mod bad_batches;
 mod batches;
 mod bitmap;
 mod files;

@@ -7,11 +7,6 @@ use crate::support::*;
 
 const UNIONS: &[u8] = b"\x1c\x1c\0\0\x1c\x1c\0\0\x1c\x1c\0\0\0";
 
-fn bytes_of(filter: &Parquet) -> Vec<u8> {
-    let mut bytes = vec![0; filter.size()];
-    filter.to_bytes(&mut bytes).map(|()| bytes).unwrap()
-}
-
 #[test]
 fn the_header_round_trips_at_every_varint_length() {
     let varints: [(usize, &[u8]); 4] =
@@ -48,13 +43,16 @@ fn bad_headers_are_refused() {
 #[test]
 fn batches_equal_single_calls() {
     let mut rng = Rng::with_seed(1);
-    for (size, count) in [(32, 0), (96, 33), (4096, 2500), (1 << 19, 31), (1 << 19, 2500)] {
+    for (size, count) in [(32, 0), (96, 33), (4096, 1024), (4096, 2500), (1 << 19, 31), (1 << 19, 2500)] {
         let values = Vec::from_iter((0..count).map(|_| rng.u64(..3000).to_le_bytes()));
         let records = Records::new(values.as_flattened(), 8, count).unwrap();
         let [batched, single] = [(); 2].map(|()| Parquet::with_bytes(size).unwrap());
         batched.set_many(&Nullable::new(&records, &[0x55; 400], 0).unwrap()).unwrap();
         values.iter().step_by(2).for_each(|value| single.set(value).unwrap());
         assert!(bytes_of(&batched) == bytes_of(&single));
+        let whole = Parquet::with_bytes(size).unwrap();
+        whole.set_many(&Vec::from_iter(values.iter().step_by(2))).unwrap();
+        assert!(bytes_of(&whole) == bytes_of(&single));
         let found = answers(&records, true, |values, found| batched.test_many(values, found));
         assert!(found.into_iter().eq(values.iter().map(|value| single.test(value))));
     }
@@ -62,12 +60,26 @@ fn batches_equal_single_calls() {
 
 #[test]
 fn a_zero_has_two_signs_and_a_nan_is_never_absent() {
-    let probes = [0.0, -0.0, f64::NAN, 1.0].map(f64::to_le_bytes);
-    for (stored, expected) in [(-0.0f64, [true, true, true, false]), (1.0, [false, false, true, true])] {
-        let filter = Parquet::with_bytes(1024).unwrap();
-        filter.set(&stored.to_le_bytes()).unwrap();
-        assert_eq!(probes.map(|probe| filter.test_float(&probe)), expected);
-        assert_eq!(answers(&probes, true, |values, found| filter.test_many_floats(values, found)), expected);
+    let floats = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, 1.0];
+    let singles = floats.map(|float| (float, float.to_le_bytes().to_vec()));
+    let values = [singles, floats.map(|float| (float, f64::from(float).to_le_bytes().to_vec()))].concat();
+    for (stored, encoding) in &values {
+        let [filter, batched] = [(); 2].map(|()| Parquet::with_bytes(1024).unwrap());
+        filter.set(encoding).and(batched.set_many(&[encoding])).unwrap();
+        assert!(bytes_of(&filter) == bytes_of(&batched));
+        for count in [values.len(), 1025] {
+            let (asked, probes): (Vec<_>, Vec<_>) = values.iter().cloned().cycle().take(count).unzip();
+            let equal = |at: usize| asked[at] == *stored && probes[at].len() == encoding.len();
+            let expected = Vec::from_iter((0..count).map(|at| asked[at].is_nan() || equal(at)));
+            assert!(probes.iter().map(|probe| filter.test_float(probe)).eq(expected.iter().copied()));
+            assert!(answers(&probes, true, |keys, found| filter.test_many_floats(keys, found)) == expected);
+            let nulls = Nullable::new(&probes, &[0; 129], 0).unwrap();
+            assert_eq!(trues(&answers(&nulls, true, |keys, found| filter.test_many_floats(keys, found))), 0);
+            // The same bytes as integers have no twins.
+            let exact = Vec::from_iter(probes.iter().map(|probe| probe == encoding));
+            assert!(probes.iter().map(|probe| filter.test(probe)).eq(exact.iter().copied()));
+            assert!(answers(&probes, true, |keys, found| filter.test_many(keys, found)) == exact);
+        }
     }
 }
 

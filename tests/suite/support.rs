@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
-use bitsift::{Bloom, Cause, HashFunction, Keys, Level, Memory, Options, Result, Storage, Structure};
+use bitsift::{
+    Bloom, Cause, HashFunction, Keys, Level, Memory, Options, Parquet, Result, Storage, Structure,
+};
 pub use fastrand::Rng;
 
 pub const SIP: HashFunction = HashFunction::Sip(*b"sixteen byte key");
@@ -30,6 +32,11 @@ pub fn saved(structure: &impl Structure) -> Vec<u8> {
     let mut bytes = vec![0xaa; structure.saved_size() as usize];
     structure.save_buffer(&mut bytes).unwrap();
     bytes
+}
+
+pub fn bytes_of(filter: &Parquet) -> Vec<u8> {
+    let mut bytes = vec![0; filter.size()];
+    filter.to_bytes(&mut bytes).map(|()| bytes).unwrap()
 }
 
 /// What a batch `call` answers for `keys`. Its array starts as `stale`, which it must overwrite.
