@@ -201,6 +201,7 @@ impl Hasher {
         // Short keys overlap their cache misses by themselves. Long ones fill the CPU's window too soon.
         const AHEAD: usize = 16;
         let (salt, origin, count) = (self.salt, self.origin, digests.len());
+        #[expect(clippy::needless_range_loop, reason = "this way `key` needs no bounds check")]
         for index in 0..count {
             digests[index] = match key(index) {
                 KeyValue::Integer(integer) => integer,

@@ -80,9 +80,16 @@ impl<K: Key + ?Sized> Key for &K {
     fn value(&self) -> KeyValue<'_> {
         K::value(self)
     }
+
+    #[inline(always)]
+    fn check(&self) -> Result<()> {
+        K::check(self)
+    }
 }
 
 /// A batch of keys. The provided methods are compiled for each form, so calling them through `dyn` is cheap.
+///
+/// A call that refuses a batch changes no structure, but may have overwritten its answers with meaningless ones.
 pub trait Keys: Sync {
     /// How many keys there are, nulls included.
     fn count(&self) -> usize;

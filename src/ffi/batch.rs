@@ -121,7 +121,7 @@ enum Form<'a> {
     CallerHashes(CallerHashes<'a>),
 }
 
-/// The keys of `batch`, nulls and all, kept in `home`. Each is checked when it is hashed.
+/// The keys of `batch`, heedless of its nulls, kept in `home`. Each is checked when it is hashed.
 #[inline(never)]
 unsafe fn open<'a>(batch: &bitsift_batch, home: &'a mut Option<Form>) -> Result<&'a dyn Keys> {
     let (data, count) = (batch.data, batch.count);

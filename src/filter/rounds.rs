@@ -48,7 +48,7 @@ impl<const BITS: u32> Rounds<BITS> {
                 for (index, round) in self.all().iter().enumerate() {
                     for (&digest, found) in digests.iter().zip(&mut *found) {
                         let (pattern, block) = round.locate(words.as_chunks().0, digest);
-                        *found = (*found | (index == 0)) & pattern.is_in(simd, block);
+                        *found = (index == 0 || *found) & pattern.is_in(simd, block);
                     }
                 }
             });

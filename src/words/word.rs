@@ -25,7 +25,7 @@ pub(crate) trait Word: Sized {
         change: impl Fn(Line<S>) -> Line<S>,
     ) -> Line<S>;
 
-    /// Sets `bits` in a line, and returns what it held just before.
+    /// Sets `bits` in a line, and returns what it was seen to hold before.
     #[inline(always)]
     fn set_in_line<S: Simd>(simd: S, line: &[Self; LINE_WORDS], bits: Line<S>) -> Line<S> {
         Self::change_line(simd, line, inlined!(|old| old | bits))
