@@ -10,9 +10,12 @@ pub trait Key {
     /// What the key is.
     fn value(&self) -> KeyValue<'_>;
 
-    /// Why the key is malformed, if its value is [`KeyValue::REFUSED`].
-    fn check(&self) -> Result<()> {
-        Ok(())
+    /// [`Keys::check`] for an array.
+    fn check_all(keys: &[Self], hasher: &Hasher) -> Result<()>
+    where
+        Self: Sized,
+    {
+        keys.iter().try_for_each(|key| hasher.accepts(key.value()))
     }
 
     /// `keys` as their integer values, if that needs no copy.
@@ -80,11 +83,6 @@ impl<K: Key + ?Sized> Key for &K {
     fn value(&self) -> KeyValue<'_> {
         K::value(self)
     }
-
-    #[inline(always)]
-    fn check(&self) -> Result<()> {
-        K::check(self)
-    }
 }
 
 /// A batch of keys. The provided methods are compiled for each form, so calling them through `dyn` is cheap.
@@ -149,7 +147,7 @@ macro_rules! sequences {
             }
 
             fn check(&self, hasher: &Hasher) -> Result<()> {
-                self.iter().try_for_each(|key| key.check().and_then(|()| hasher.accepts(key.value())))
+                K::check_all(&self[..], hasher)
             }
 
             fn as_digests(&self, hasher: &Hasher) -> Option<&[u64]> {

@@ -18,16 +18,14 @@ pub(crate) enum Intent {
 }
 
 impl Intent {
-    /// Whether `visits` to a `Piece` of `words` each do better with no prefetching: the words stay near this core, or
-    /// the visits are so short or so few that the CPU overlaps them by itself.
+    /// Whether `words` are so near this core that `visits` to a `Piece` each do better with no prefetching. The CPU
+    /// overlaps short visits, to one word, and few visits by itself, so for those they may be further away.
     #[inline(always)]
     pub fn is_direct<W: Word, Piece>(self, words: &[W], visits: usize) -> bool {
-        let (are_short, are_few) = (size_of::<Piece>() == size_of::<W>(), visits <= AHEAD);
-        let near = match (are_short, are_few) {
-            (true, true) => usize::MAX,
-            (true, false) => 4 << 20,
-            (false, true) => 2 << 20,
-            (false, false) => 256 << 10,
+        let near = match visits {
+            _ if size_of::<Piece>() == size_of::<W>() => 4 << 20,
+            0..=AHEAD => 2 << 20,
+            _ => 256 << 10,
         };
         size_of_val(words) <= near && !(W::ATOMIC && self == Self::Write)
     }

@@ -6,7 +6,8 @@ use super::general::{bitsift_status, status};
 use super::pointers::{answer_each, array, bytes};
 use crate::error::{Cause, Result, require};
 use crate::keys::{CallerHashes, Nullable, Records, Strings};
-use crate::{Key, KeyHash, KeyValue, Keys};
+use crate::simd::dispatch;
+use crate::{Hasher, Key, KeyHash, KeyValue, Keys, Level};
 
 /// A key of `len` bytes.
 #[repr(C)]
@@ -86,9 +87,15 @@ impl Key for LentKey {
         self.bytes().map_or(KeyValue::REFUSED, KeyValue::Bytes)
     }
 
-    #[inline(always)]
-    fn check(&self) -> Result<()> {
-        self.bytes().map(drop)
+    fn check_all(keys: &[Self], hasher: &Hasher) -> Result<()> {
+        // A top bit shows a NULL or an impossible length. Both are rare, and this pass has no branch.
+        let doubts = dispatch!(narrow: Level::chosen(), |_simd| {
+            keys.iter().fold(0, |doubts, Self(key)| doubts | key.data.addr().wrapping_sub(1) | key.len)
+        });
+        if doubts >> 63 != 0 {
+            keys.iter().try_for_each(|key| key.bytes().map(drop))?;
+        }
+        keys.first().map_or(Ok(()), |key| hasher.accepts(key.value()))
     }
 }
 
