@@ -10,7 +10,9 @@ use std::ops::Range;
 
 pub(crate) use decode::decode;
 
-use crate::simd::{LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, inlined, is_zero};
+use crate::simd::{
+    LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, inlined, is_zero, shared_on_sse2,
+};
 use crate::words::{Word, line_from};
 
 const WITHIN: &str = "the range lies within the words";
@@ -98,7 +100,8 @@ fn mask<S: Simd>(simd: S, bits: &Range<u64>, index: usize) -> Line<S> {
         under | (partial & ((1 << (bit % 64)) - 1))
     }
     let within = |bit: u64| bit.saturating_sub(index as u64 * LINE_BITS).min(LINE_BITS);
-    below(simd, within(bits.end)) & !below(simd, within(bits.start))
+    let (start, end) = (within(bits.start), within(bits.end));
+    shared_on_sse2(simd, inlined!(move || below(simd, end) & !below(simd, start)))
 }
 
 /// Only `bits` of the line at `index`. Those that are `whole` need no mask.

@@ -59,9 +59,14 @@ impl<const BITS: u32> Pattern<BITS> {
 
     #[inline(always)]
     pub fn cells<S: Simd>(self, simd: S) -> Line<S> {
-        let (used, spread) = self.lanes(simd);
-        let (low, high) = simd::shift_across(used, (spread >> 26) & (64 - BITS));
-        low.combine(high).bitcast()
+        simd::shared_on_sse2(
+            simd,
+            inlined!(move || {
+                let (used, spread) = self.lanes(simd);
+                let (low, high) = simd::shift_across(used, (spread >> 26) & (64 - BITS));
+                low.combine(high).bitcast()
+            }),
+        )
     }
 
     /// Whether none of the cells is zero.

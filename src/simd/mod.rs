@@ -131,6 +131,12 @@ pub(crate) fn outlined<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Does `work` in line, unless the level is SSE2. Few CPUs stop there, and its long code would fill the library.
+#[inline(always)]
+pub(crate) fn shared_on_sse2<R>(simd: impl Simd, work: impl FnOnce() -> R) -> R {
+    if is_sse2(simd) { outlined(work) } else { work() }
+}
+
 /// Defines whether a kernel is being compiled for one of the x86 levels.
 macro_rules! is_level {
     ($($name:ident: $level:ident),*) => {$(
