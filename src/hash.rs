@@ -1,13 +1,14 @@
 //! From a key to a 64-bit digest, and from a digest to a position. All of it is part of the file format.
 
 use std::fmt;
+use std::ops::BitXor;
 
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline};
 use siphasher::sip::SipHasher13;
 use xxhash_rust::xxh64::xxh64;
 
 use crate::error::{Cause, Result, rarely, require};
-use crate::simd::{inlined, prefetch, quads};
+use crate::simd::{Line, Simd, SimdBase, inlined, multiply_halves, prefetch, quads};
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 const STIR: u64 = 0xd6e8_feb8_6659_fd93;
@@ -275,25 +276,74 @@ fn short(bytes: &[u8], salt: u64) -> Option<u64> {
     let [first, second, third, last] = quads(bytes)?.map(u64::from);
     let (front, back) = (first | second << 32, third | last << 32);
     let length = (bytes.len() as u64).wrapping_mul(GOLDEN);
-    Some(fold(front ^ STIR, back ^ salt ^ length))
+    Some((front ^ STIR).fold(back ^ salt ^ length))
 }
 
-/// Both halves of a product, XORed, so that every bit of each factor reaches every bit of the result.
-#[inline(always)]
-fn fold(a: u64, b: u64) -> u64 {
-    let product = u128::from(a) * u128::from(b);
-    (product >> 64) as u64 ^ product as u64
+/// A word, or a line of words that are hashed side by side.
+pub(crate) trait Lanes: Copy + BitXor<Output = Self> + BitXor<u64, Output = Self> {
+    fn same(self, word: u64) -> Self;
+    fn low_product(self, other: Self) -> Self;
+    fn high_product(self, other: Self) -> Self;
+
+    /// Both halves of a product, XORed, so that every bit of each factor reaches every bit of the result.
+    #[inline(always)]
+    fn fold(self, other: Self) -> Self {
+        self.high_product(other) ^ self.low_product(other)
+    }
+}
+
+impl Lanes for u64 {
+    #[inline(always)]
+    fn same(self, word: u64) -> Self {
+        word
+    }
+
+    #[inline(always)]
+    fn low_product(self, other: Self) -> Self {
+        self.wrapping_mul(other)
+    }
+
+    #[inline(always)]
+    fn high_product(self, other: Self) -> Self {
+        ((u128::from(self) * u128::from(other)) >> 64) as u64
+    }
+
+    #[inline(always)]
+    fn fold(self, other: Self) -> Self {
+        let product = u128::from(self) * u128::from(other);
+        (product >> 64) as u64 ^ product as u64
+    }
+}
+
+impl<S: Simd> Lanes for Line<S> {
+    #[inline(always)]
+    fn same(self, word: u64) -> Self {
+        Line::splat(self.simd, word)
+    }
+
+    #[inline(always)]
+    fn low_product(self, other: Self) -> Self {
+        self * other
+    }
+
+    #[inline(always)]
+    fn high_product(self, other: Self) -> Self {
+        let first = multiply_halves(self >> 32, other) + (multiply_halves(self, other) >> 32);
+        let second = multiply_halves(self, other >> 32) + (first & u64::from(u32::MAX));
+        multiply_halves(self >> 32, other >> 32) + (first >> 32) + (second >> 32)
+    }
 }
 
 /// Spreads a digest, however regular, over 64 bits. Products that keep only their low half are not enough:
 /// they leave keys that differ only in their high bits on a lattice.
 #[inline(always)]
-pub(crate) fn mix(digest: u64, salt: u64) -> u64 {
-    fold(digest ^ salt, STIR).wrapping_mul(STIR)
+pub(crate) fn mix<L: Lanes>(digest: L, salt: u64) -> L {
+    let stir = digest.same(STIR);
+    (digest ^ salt).fold(stir).low_product(stir)
 }
 
 /// Scales a hash to `0..count`, by its high bits.
 #[inline(always)]
-pub(crate) fn reduce(hash: u64, count: u64) -> u64 {
-    ((u128::from(hash) * u128::from(count)) >> 64) as u64
+pub(crate) fn reduce<L: Lanes>(hash: L, count: u64) -> L {
+    hash.high_product(hash.same(count))
 }

@@ -7,8 +7,14 @@ use arrayvec::ArrayVec;
 use crate::simd::{inlined, prefetch, prefetch_to_write};
 use crate::words::Word;
 
-/// How many items are being fetched while one is visited.
+/// How many items are being fetched while one is visited: from a cache, and from memory.
 const AHEAD: usize = 32;
+const FAR_AHEAD: usize = 160;
+
+#[inline(always)]
+fn ahead<W>(words: &[W]) -> usize {
+    if size_of_val(words) <= 8 << 20 { AHEAD } else { FAR_AHEAD }
+}
 
 /// Whether a visit only reads its line.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,19 +64,58 @@ pub(crate) fn pipeline<'a, W: Word, Piece: 'a, Detail: Copy, A>(
         intent.prefetch::<W>(place.0);
         place
     }));
-    let (head, rest) = items.split_at(items.len().min(AHEAD));
-    let mut ring = ArrayVec::<_, AHEAD>::new();
+    let (head, rest) = items.split_at(items.len().min(ahead(words)));
+    let mut ring = ArrayVec::<_, FAR_AHEAD>::new();
     for &item in head {
         ring.push(fetch(item));
     }
     let (early, late) = answers.split_at_mut(rest.len());
-    for (items, answers) in rest.chunks(AHEAD).zip(early.chunks_mut(AHEAD)) {
+    let mut oldest = 0;
+    for (items, answers) in rest.chunks(ahead(words)).zip(early.chunks_mut(ahead(words))) {
         for ((place, &item), answer) in ring.iter_mut().zip(items).zip(answers) {
             *answer = visit(*place);
             *place = fetch(item);
         }
+        oldest = items.len();
     }
-    for (step, answer) in late.iter_mut().enumerate() {
-        *answer = visit(ring[(rest.len() + step) % AHEAD]);
+    for answer in late {
+        oldest = if oldest < ring.len() { oldest } else { 0 };
+        *answer = visit(ring[oldest]);
+        oldest += 1;
+    }
+}
+
+/// [`pipeline`] for items that are located eight at a time, on vectors.
+#[inline(always)]
+pub(crate) fn pipeline_by_eights<'a, W: Word, Piece: 'a, Detail, A>(
+    (words, intent): (&[W], Intent),
+    items: &[[u64; 8]],
+    answers: &mut [A],
+    locate: impl Fn([u64; 8]) -> ([&'a Piece; 8], Detail),
+    visit: impl Fn(&([&'a Piece; 8], Detail)) -> A,
+) {
+    const RING: usize = 32;
+    // Each stage starts from what an earlier step left in the ring, so none waits for a long chain of products.
+    const FETCH_LAG: usize = 2;
+    let is_direct = intent.is_direct::<W, Piece>(words, 8 * items.len());
+    let (fetch_lag, visit_lag) =
+        (FETCH_LAG.min(items.len()), (2 * FETCH_LAG + ahead(words) / 8).min(items.len()));
+    let mut ring = ArrayVec::<_, RING>::new();
+    for step in 0..items.len() + visit_lag {
+        if let Some(&items) = items.get(step) {
+            let place = locate(items);
+            match ring.get_mut(step % RING) {
+                Some(old) => *old = place,
+                None => ring.push(place),
+            }
+        }
+        let due = step.wrapping_sub(fetch_lag);
+        if !is_direct && due < items.len() {
+            ring[due % RING].0.iter().for_each(inlined!(|&piece| intent.prefetch::<W>(piece)));
+        }
+        let due = step.wrapping_sub(visit_lag);
+        if let Some(answer) = answers.get_mut(due) {
+            *answer = visit(&ring[due % RING]);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The Bloom filter and the counting filter: one design, with cells of one bit or of four.
 
 mod counting;
+mod eights;
 mod growing;
 mod round;
 mod rounds;

@@ -39,22 +39,22 @@ pub(super) struct Round<const BITS: u32> {
     pub lanes: u32,
 }
 
-/// A key's cells within a block.
+/// A key's cells within a block. In each lane, the top six bits of the hash times the lane's salt are the position
+/// of the cell's lowest bit.
 #[derive(Clone, Copy)]
 pub(super) struct Pattern<const BITS: u32> {
-    hash: u32,
-    lanes: u32,
+    pub hash: u32,
+    pub lanes: u32,
 }
 
 impl<const BITS: u32> Pattern<BITS> {
-    /// For each lane: 1 if it is used, and 32 bits of hash. The top six are the position of the cell's lowest bit.
+    /// For each lane, 1 if it is used.
     #[inline(always)]
-    fn lanes<S: Simd>(self, simd: S) -> (u32x8<S>, u32x8<S>) {
-        let used = match WINDOWS.get(self.lanes as usize) {
+    fn used<S: Simd>(self, simd: S) -> u32x8<S> {
+        match WINDOWS.get(self.lanes as usize) {
             Some(window) => u32x8::from_slice(simd, &window[(self.hash >> 29) as usize..][..LANES as usize]),
             None => u32x8::splat(simd, 1),
-        };
-        (used, u32x8::load_array(simd, SALTS) * self.hash)
+        }
     }
 
     #[inline(always)]
@@ -62,9 +62,10 @@ impl<const BITS: u32> Pattern<BITS> {
         simd::shared_on_sse2(
             simd,
             inlined!(move || {
-                let (used, spread) = self.lanes(simd);
-                let (low, high) = simd::shift_across(used, (spread >> 26) & (64 - BITS));
-                low.combine(high).bitcast()
+                let (used, salts) = (self.used(simd), u32x8::load_array(simd, SALTS));
+                let bits = ((salts.combine(salts) * self.hash) >> 26) & (64 - BITS);
+                let halves = u32x8::splat(simd, 0).combine(u32x8::splat(simd, 32));
+                simd::shift_or_zero(used.combine(used), bits ^ halves).bitcast()
             }),
         )
     }
@@ -72,7 +73,7 @@ impl<const BITS: u32> Pattern<BITS> {
     /// Whether none of the cells is zero.
     #[inline(always)]
     pub fn is_in<S: Simd, W: Word>(self, simd: S, block: &Block<W>) -> bool {
-        let (used, spread) = self.lanes(simd);
+        let (used, spread) = (self.used(simd), u32x8::load_array(simd, SALTS) * self.hash);
         let (bits, upper) = (used << ((spread >> 26) & (32 - BITS)), spread.bitcast::<i32x8<S>>().simd_lt(0));
         let (low, high) = W::get_line(simd, block).bitcast::<u32x16<S>>().split();
         // Selecting floats needs only the sign bits, which saves an instruction.
@@ -137,13 +138,17 @@ impl<const BITS: u32> Round<BITS> {
     }
 
     pub fn test_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
-        with_words!(wide: words, |simd, words| {
+        let done = self.test_eights(words, digests, found);
+        let (digests, found) = (&digests[done..], &mut found[done..]);
+        with_words!(narrow: words, |simd, words| {
             let setting = (simd, words, Intent::Read);
             self.each(setting, digests, found, inlined!(|pattern, block| pattern.is_in(simd, block)))
         });
     }
 
     pub fn test_and_set_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
+        let done = self.add_eights(words, digests, found, identity);
+        let (digests, found) = (&digests[done..], &mut found[done..]);
         with_words!(narrow: words, |simd, words| {
             let setting = (simd, words, Intent::Write);
             self.each(setting, digests, found, inlined!(|pattern, block| pattern.add_to(simd, block)))
@@ -154,7 +159,8 @@ impl<const BITS: u32> Round<BITS> {
     pub fn set_all(self, share: Share, digests: &[u64]) {
         let word = move |digest| reduce(mix(digest, self.salt), self.blocks) as usize * LINE_WORDS;
         share.write(digests, word, |words, digests| {
-            with_words!(wide: words, |simd, words| {
+            let digests = &digests[self.add_eights(words, digests, &mut no_answers(digests.len()), drop)..];
+            with_words!(narrow: words, |simd, words| {
                 let (setting, nothing) = ((simd, words, Intent::Write), &mut no_answers(digests.len()));
                 self.each(setting, digests, nothing, inlined!(|pattern, block| _ = pattern.add_to(simd, block)))
             })

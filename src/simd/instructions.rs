@@ -3,45 +3,61 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x8;
+use fearless_simd::{mask8x16, u8x16, u32x8, u32x16, u64x2};
 
 use super::{LINE_WORDS, Line, inlined};
 
-/// The low and the high halves of each of `values` shifted left, as 64 bits, by up to 63. No value may have
-/// more than its lowest bit set.
-#[inline(always)]
-pub(crate) fn shift_across<S: Simd>(values: u32x8<S>, shifts: u32x8<S>) -> (u32x8<S>, u32x8<S>) {
-    #[cfg(target_arch = "x86_64")]
-    if values.simd.level().as_avx2().is_some() {
-        use std::arch::x86_64::__m256i;
+/// Returns what an instruction makes of two lines, if the level has registers of that width.
+#[cfg(target_arch = "x86_64")]
+macro_rules! by_instruction {
+    ($name:literal, avx2: $a:ident, $b:ident) => {
+        by_instruction!($name, $a, $b, as_avx2, "avx2", ymm_reg, [__m256i; 2])
+    };
+    ($name:literal, avx512: $a:ident, $b:ident) => {
+        by_instruction!($name, $a, $b, as_avx512, "avx512f", zmm_reg, [__m512i; 1])
+    };
+    ($name:literal, $a:ident, $b:ident, $level:ident, $feature:literal, $class:ident, [$part:ident; $parts:literal]) => {
+        if $a.simd.level().$level().is_some() {
+            use std::arch::x86_64::$part;
 
-        // This gives zero for a shift by 32 or more. Given the intrinsic, the compiler adds code to do the same.
-        #[inline]
-        #[target_feature(enable = "avx2")]
-        fn shift_or_zero(values: __m256i, shifts: __m256i) -> __m256i {
-            let shifted;
-            // SAFETY: touches only these registers.
-            unsafe {
-                std::arch::asm!(
-                    "vpsllvd {}, {}, {}",
-                    lateout(ymm_reg) shifted, in(ymm_reg) values, in(ymm_reg) shifts,
-                    options(pure, nomem, nostack, preserves_flags),
-                );
+            #[inline]
+            #[target_feature(enable = $feature)]
+            fn run(mut a: [$part; $parts], b: [$part; $parts]) -> [$part; $parts] {
+                for (a, b) in a.iter_mut().zip(b) {
+                    // SAFETY: touches only these registers.
+                    unsafe {
+                        std::arch::asm!(
+                            concat!($name, " {}, {}, {}"),
+                            lateout($class) *a, in($class) *a, in($class) b,
+                            options(pure, nomem, nostack, preserves_flags),
+                        );
+                    }
+                }
+                a
             }
-            shifted
+            // SAFETY: the token proves that the CPU has the feature.
+            let result = unsafe { run(bytemuck::cast($a.to_array()), bytemuck::cast($b.to_array())) };
+            return SimdBase::load_array($a.simd, bytemuck::cast(result));
         }
-        let shift = std::convert::identity(inlined!(|shifts: u32x8<S>| {
-            // SAFETY: the token proves that the CPU has AVX2.
-            let shifted = unsafe {
-                shift_or_zero(bytemuck::cast(values.to_array()), bytemuck::cast(shifts.to_array()))
-            };
-            u32x8::load_array(values.simd, bytemuck::cast(shifted))
-        }));
-        return (shift(shifts), shift(shifts ^ 32));
+    };
+}
+
+/// `values << shifts`, or zero for a shift of 32 to 63.
+#[inline(always)]
+pub(crate) fn shift_or_zero<S: Simd>(values: u32x16<S>, shifts: u32x16<S>) -> u32x16<S> {
+    #[cfg(target_arch = "x86_64")]
+    {
+        // Given the intrinsic, the compiler adds code to do what the instruction does already.
+        by_instruction!("vpsllvd", avx512: values, shifts);
+        by_instruction!("vpsllvd", avx2: values, shifts);
     }
-    let both = values << (shifts & 31);
-    let low = both & ((shifts >> 5) - 1);
-    (low, both ^ low)
+    (values << (shifts & 31)) & ((shifts >> 5) - 1)
+}
+
+/// The products of the low halves.
+#[inline(always)]
+pub(crate) fn multiply_halves<S: Simd>(a: Line<S>, b: Line<S>) -> Line<S> {
+    (a & u64::from(u32::MAX)) * (b & u64::from(u32::MAX))
 }
 
 /// Whether `present` has all the bits of `wanted`.
@@ -60,6 +76,15 @@ pub(crate) fn covers<S: Simd>(present: u32x8<S>, wanted: u32x8<S>) -> bool {
 pub(crate) fn is_zero<S: Simd>(line: Line<S>) -> bool {
     let (low, high) = line.split();
     (low | high).bitcast::<u32x8<S>>().simd_eq(0).all_true()
+}
+
+/// The bits of `mask`, lowest first.
+#[inline(always)]
+pub(crate) fn bools<S: Simd>(simd: S, mask: u8) -> [bool; 8] {
+    let bytes =
+        mask8x16::from_bitmask(simd, mask.into()).select(u8x16::splat(simd, 1), u8x16::splat(simd, 0));
+    // SAFETY: each byte is 0 or 1. The compiler makes a slow job of comparing them.
+    unsafe { std::mem::transmute(bytes.bitcast::<u64x2<S>>()[0]) }
 }
 
 /// Starts to fetch the cache line at `address`, which need not be valid.
@@ -100,28 +125,37 @@ pub(crate) fn prefetch_to_write<T>(address: *const T) {
 /// Reads a line that other threads may be writing: each word is read whole, in no set order.
 #[inline(always)]
 pub(crate) fn load_shared<S: Simd>(simd: S, line: &[AtomicU64; LINE_WORDS]) -> Line<S> {
+    // In Rust a vector load must not race with a write. In assembly it acts as relaxed loads of its words.
     #[cfg(target_arch = "x86_64")]
-    if simd.level().as_avx2().is_some() {
-        use std::arch::x86_64::__m256i;
+    macro_rules! load_with {
+        ($level:ident, $feature:literal, $class:ident, $part:ident, $($offset:literal),+) => {
+            if simd.level().$level().is_some() {
+                use std::arch::x86_64::$part;
 
-        // In Rust a vector load must not race with a write. In assembly it acts as relaxed loads of its words.
-        #[inline]
-        #[target_feature(enable = "avx2")]
-        fn load(line: &[AtomicU64; LINE_WORDS]) -> [__m256i; 2] {
-            let (low, high);
-            // SAFETY: reads only `line`. The words are aligned, so none is split between accesses.
-            unsafe {
-                std::arch::asm!(
-                    "vmovdqu {low}, [{line}]",
-                    "vmovdqu {high}, [{line} + 32]",
-                    line = in(reg) line, low = out(ymm_reg) low, high = out(ymm_reg) high,
-                    options(readonly, nostack, preserves_flags),
-                );
+                #[inline]
+                #[target_feature(enable = $feature)]
+                fn load(line: &[AtomicU64; LINE_WORDS]) -> [$part; 64 / size_of::<$part>()] {
+                    [$({
+                        let part;
+                        // SAFETY: reads only `line`. The words are aligned, so none is split between accesses.
+                        unsafe {
+                            std::arch::asm!(
+                                concat!("vmovups {}, [{} + ", $offset, "]"), lateout($class) part, in(reg) line,
+                                options(readonly, nostack, preserves_flags),
+                            );
+                        }
+                        part
+                    }),+]
+                }
+                // SAFETY: the token proves that the CPU has the feature.
+                return Line::load_array(simd, bytemuck::cast(unsafe { load(line) }));
             }
-            [low, high]
-        }
-        // SAFETY: the token proves that the CPU has AVX2.
-        return Line::load_array(simd, bytemuck::cast(unsafe { load(line) }));
+        };
+    }
+    #[cfg(target_arch = "x86_64")]
+    {
+        load_with!(as_avx512, "avx512f", zmm_reg, __m512i, 0);
+        load_with!(as_avx2, "avx2", ymm_reg, __m256i, 0, 32);
     }
     Line::from_fn(simd, inlined!(|word| line[word].load(Relaxed)))
 }

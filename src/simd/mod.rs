@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use instructions::{
-    covers, is_zero, load_shared, prefetch, prefetch_to_write, quads, shift_across,
+    bools, covers, is_zero, load_shared, multiply_halves, prefetch, prefetch_to_write, quads, shift_or_zero,
 };
 pub(crate) use stamp::{Call, Stamp};
 
@@ -65,6 +65,15 @@ impl Level {
                 .max_by_key(|level| wanted == Some(level.name()))
                 .expect("the portable level is part of the target")
         })
+    }
+
+    /// The token of AVX-512, if this is that level.
+    #[inline(always)]
+    pub(crate) fn avx512(self) -> Option<impl Simd> {
+        #[cfg(target_arch = "x86_64")]
+        return if let Token::Avx512(simd) = self.0 { Some(simd) } else { None };
+        #[cfg(target_arch = "aarch64")]
+        None::<fearless_simd::Neon>
     }
 
     /// `portable` (SSE2 or NEON), `avx2` or `avx512`.

@@ -8,7 +8,7 @@ mod word;
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::fs::File;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::AtomicU64;
 
@@ -16,7 +16,7 @@ use memmap2::{MmapOptions, MmapRaw};
 
 use crate::error::{Cause, Result, require};
 use crate::hash::reduce;
-use crate::simd::{LINE_WORDS, Level};
+use crate::simd::{LINE_WORDS, Level, Line, Simd, SimdBase, inlined};
 pub use threads::Shared;
 pub(crate) use threads::{Freeze, spread};
 pub(crate) use word::Word;
@@ -249,6 +249,16 @@ pub(crate) fn pick<T>(all: &[T], hash: u64) -> &T {
     unsafe { all.get_unchecked(reduce(hash, all.len() as u64) as usize) }
 }
 
+/// [`pick`] for each of `hashes`.
+#[inline(always)]
+pub(crate) fn pick_each<T, S: Simd>(all: &[T], hashes: Line<S>) -> [&T; LINE_WORDS] {
+    assert!(!all.is_empty() && u32::try_from(all.len()).is_ok());
+    let start = all.as_ptr().expose_provenance() as u64;
+    let addresses = reduce(hashes, (all.len() as u32).into()) * size_of::<T>() as u64 + start;
+    // SAFETY: as in `pick`.
+    addresses.to_array().map(inlined!(|address| unsafe { &*ptr::with_exposed_provenance(address as usize) }))
+}
+
 /// The eight words from `first` on, for the price of one comparison.
 #[inline(always)]
 pub(crate) fn line_from<W>(words: &[W], first: usize) -> Option<&[W; LINE_WORDS]> {
@@ -282,9 +292,12 @@ pub(crate) use with_words;
 
 /// [`with_words!`] for a kernel that only reads, and is worth only two copies: it takes all words as atomic.
 macro_rules! read_words {
-    ($words:expr, |$simd:ident, $name:ident| $kernel:expr) => {{
+    ($width:ident: $words:expr, |$simd:ident, $name:ident| $kernel:expr) => {{
         let (level, $name) = ($words.level, $words.atomic());
-        $crate::simd::dispatch!(narrow: level, |$simd| $kernel)
+        $crate::simd::dispatch!($width: level, |$simd| $kernel)
     }};
+    ($words:expr, |$simd:ident, $name:ident| $kernel:expr) => {
+        $crate::words::read_words!(narrow: $words, |$simd, $name| $kernel)
+    };
 }
 pub(crate) use read_words;

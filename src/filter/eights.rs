@@ -1,0 +1,130 @@
+//! A round for eight keys at a time, where one vector holds a whole block.
+
+use std::convert::identity;
+
+use fearless_simd::{u8x64, u32x16};
+
+use super::round::{Block, Pattern, Round, SALTS};
+use crate::batch::{Intent, pipeline_by_eights};
+use crate::cells;
+use crate::hash::mix;
+use crate::simd::{self, Bytes, Line, Select, Simd, SimdBase, SimdMask, inlined};
+use crate::sizing::LANES;
+use crate::words::{Word, Words, pick_each};
+
+/// Fewer keys than this do not hide the long chain of products that hashes them.
+const FEWEST: usize = 64;
+const EACH_BYTE: u64 = u64::MAX / 255;
+
+/// The blocks of eight keys, and their hashes.
+type Places<'a, S, W> = ([&'a Block<W>; 8], Line<S>);
+
+impl<const BITS: u32> Round<BITS> {
+    /// Tests the first so many of `digests`, and returns how many that is.
+    #[inline(always)]
+    pub fn test_eights(self, words: &Words, digests: &[u64], found: &mut [bool]) -> usize {
+        let Some(simd) = self.level_for(words, digests) else { return 0 };
+        simd.vectorize(inlined!(move || {
+            let setting = (simd, words.atomic(), Intent::Read);
+            self.each_eight(
+                setting,
+                digests,
+                found,
+                inlined!(|places, lanes| are_in::<BITS, _, _>(places, lanes)),
+            )
+        }))
+    }
+
+    /// Adds the first so many of `digests`, and returns how many that is. Each has `answer` of whether it was there.
+    #[inline(always)]
+    pub fn add_eights<A>(
+        self,
+        words: &Words,
+        digests: &[u64],
+        answers: &mut [A],
+        answer: impl Fn(bool) -> A,
+    ) -> usize {
+        let Some(simd) = self.level_for(words, digests).filter(|_| !words.is_atomic()) else { return 0 };
+        simd.vectorize(inlined!(move || {
+            let setting = (simd, words.plain(), Intent::Write);
+            self.each_eight(
+                setting,
+                digests,
+                answers,
+                inlined!(|(blocks, hashes), lanes| {
+                    let add = identity(inlined!(|key: usize| {
+                        answer(Pattern::<BITS> { hash: hashes[key] as u32, lanes }.add_to(simd, blocks[key]))
+                    }));
+                    [add(0), add(1), add(2), add(3), add(4), add(5), add(6), add(7)]
+                }),
+            )
+        }))
+    }
+
+    #[inline(always)]
+    fn level_for(self, words: &Words, digests: &[u64]) -> Option<impl Simd> {
+        words.level.avx512().filter(|_| digests.len() >= FEWEST && u32::try_from(self.blocks).is_ok())
+    }
+
+    #[inline(always)]
+    fn each_eight<S: Simd, W: Word, A>(
+        self,
+        (simd, words, intent): (S, &[W], Intent),
+        digests: &[u64],
+        answers: &mut [A],
+        visit: impl Fn(&Places<S, W>, u32) -> [A; 8],
+    ) -> usize {
+        let (blocks, eights) = (words.as_chunks().0, digests.as_chunks().0);
+        let locate = identity(inlined!(|digests| {
+            let hashes = mix(Line::load_array(simd, digests), self.salt);
+            (pick_each(blocks, hashes), hashes)
+        }));
+        // The commonest case gets code of its own, with no lanes to choose.
+        let visit = identity(inlined!(|places: &_| match self.lanes {
+            LANES => visit(places, LANES),
+            lanes => visit(places, lanes),
+        }));
+        pipeline_by_eights((words, intent), eights, answers.as_chunks_mut().0, locate, visit);
+        8 * eights.len()
+    }
+}
+
+/// [`Pattern::is_in`] for eight keys. A lane needs only one byte of its block, so byte `8 * key + lane` of each
+/// vector here stands for that lane of that key.
+#[inline(always)]
+fn are_in<const BITS: u32, S: Simd, W: Word>((blocks, hashes): &Places<S, W>, lanes: u32) -> [bool; 8] {
+    let simd = hashes.simd;
+    let bytes = identity(inlined!(|byte: fn(u8) -> u8| u8x64::from_fn(simd, inlined!(|at| byte(at as u8)))));
+    let first_of_every = identity(inlined!(|run: u8| (bytes(|at| at) & run).simd_eq(0)));
+
+    // Each product serves two lanes of every key, and only the top byte of each half matters.
+    let twice = hashes.to_bytes().swizzle_dyn(bytes(|at| at & !4)).bitcast::<u32x16<S>>();
+    let spread = identity(inlined!(|lane: usize| {
+        (twice * u32x16::from_fn(simd, inlined!(|at| SALTS[lane + at % 2]))).to_bytes()
+    }));
+    let top_bytes = bytes(|at| (at & 2) * 32 + (at & 56) + (at & 1) * 4 + 3);
+    let tops = first_of_every(4).select(
+        spread(0).concat_swizzle_dyn(spread(2), top_bytes),
+        spread(4).concat_swizzle_dyn(spread(6), top_bytes),
+    );
+    let tops = tops.bitcast::<Line<S>>();
+
+    // From its top, such a byte gives the half of the block, the byte of the lane's word, and the bit of that byte.
+    let places = ((tops >> 2) & (32 * EACH_BYTE)) | ((tops >> 5) & (3 * EACH_BYTE));
+    let places = places.to_bytes() | bytes(|at| (at & 8) * 8 + (at & 7) * 4);
+    let pair = identity(inlined!(|key: usize| {
+        let (even, odd) = (W::get_line(simd, blocks[key]), W::get_line(simd, blocks[key + 1]));
+        even.to_bytes().concat_swizzle_dyn(odd.to_bytes(), places)
+    }));
+    let four = identity(inlined!(|key| first_of_every(16).select(pair(key), pair(key + 2))));
+    let picked = first_of_every(32).select(four(0), four(4)).bitcast::<Line<S>>();
+
+    let bits = bytes(|at| 1 << (at & (8 - BITS as u8)));
+    let mut wanted = bits.swizzle_dyn(((tops >> 2) & (63 * EACH_BYTE)).to_bytes()).bitcast::<Line<S>>();
+    if lanes < LANES {
+        let (window, turn) = (Line::splat(simd, (1 << (8 * lanes)) - 1), (*hashes >> 26) & 56);
+        wanted &= (window >> turn) | (window << ((Line::splat(simd, 64) - turn) & 56));
+    }
+    let missing = wanted & !cells::fold::<BITS, _>(picked, inlined!(|a, b| a | b));
+    simd::bools(simd, missing.simd_eq(0).to_bitmask() as u8)
+}
