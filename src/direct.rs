@@ -3,7 +3,7 @@
 use std::convert::identity;
 
 use crate::batch::{Intent, no_answers, pipeline};
-use crate::error::{Cause, Result, require};
+use crate::error::{Cause, Result, rarely, require};
 use crate::hash::{mix, reduce};
 use crate::keys::Keys;
 use crate::simd::{dispatch, inlined};
@@ -51,11 +51,15 @@ impl<const BITS: u32, const HASHED: bool> Direct<BITS, HASHED> {
             let Some(any) = words.first() else { return answers.fill_with(|| answer(None)) };
             let locate = identity(inlined!(|item| {
                 let cell = self.cell(item);
-                (words.get(place::<BITS>(cell).0).unwrap_or(any), cell)
+                let (word, shift) = place::<BITS>(cell);
+                if HASHED || cell < self.cells {
+                    return (&words[word], Some(shift));
+                }
+                rarely();
+                (any, None)
             }));
-            let visit = identity(inlined!(|(word, cell)| {
-                let value = value::<BITS>(Word::get(word), place::<BITS>(cell).1);
-                answer((HASHED || cell < self.cells).then_some(value))
+            let visit = identity(inlined!(|(word, shift): (_, Option<u32>)| {
+                answer(shift.map(inlined!(|shift| value::<BITS>(Word::get(word), shift))))
             }));
             pipeline((words, Intent::Read), items, answers, locate, visit)
         });

@@ -34,7 +34,7 @@ impl Stored for Tally {
 /// Counts the cells that `$select` gives of each line, among `$cells`, which fill pairs of lines.
 macro_rules! count_cells {
     ($tally:expr, $cells:expr, $select:expr) => {
-        read_words!($tally.store.words, |simd, words| {
+        read_words!(wide: $tally.store.words, |simd, words| {
             let both = identity(inlined!(|at| {
                 let [first, second] = line_pair(simd, words, at);
                 $select(first) | ($select(second) << 1)

@@ -133,7 +133,7 @@ impl Bitmap {
     /// many. Entries past those may be overwritten. To go on, call again from the last index plus one.
     pub fn decode(&self, from: u64, indices: &mut [u64]) -> usize {
         let bits = from..self.len();
-        read_words!(self.store.words, |simd, words| bulk::decode(
+        read_words!(wide: self.store.words, |simd, words| bulk::decode(
             simd,
             bits,
             indices,

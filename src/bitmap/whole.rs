@@ -120,8 +120,7 @@ impl Bitmap {
         self.store.words.writable()?;
         let (len, distance) = (self.len(), distance.min(self.len()));
         with_words!(wide: &self.store.words, |simd, words| {
-            let source = identity(inlined!(|at| bulk::shifted_line(simd, words, at, -(distance as i64))));
-            bulk::update(simd, words, distance..len, Direction::Down, source, inlined!(|_, new| new))
+            bulk::pull(simd, words, distance..len, Direction::Down, distance)
         });
         self.fill(0..distance, false)
     }
@@ -131,8 +130,7 @@ impl Bitmap {
         self.store.words.writable()?;
         let (len, distance) = (self.len(), distance.min(self.len()));
         with_words!(wide: &self.store.words, |simd, words| {
-            let source = identity(inlined!(|at| bulk::shifted_line(simd, words, at, distance as i64)));
-            bulk::update(simd, words, 0..len - distance, Direction::Up, source, inlined!(|_, new| new))
+            bulk::pull(simd, words, 0..len - distance, Direction::Up, distance)
         });
         self.fill(len - distance..len, false)
     }

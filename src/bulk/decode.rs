@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::{u16x8, u32x4, u64x4};
+use fearless_simd::{mask16x32, u16x8, u16x32, u32x4, u64x4};
 
 use super::{At, edge, lines_of, masked};
-use crate::simd::{Bytes, LINE_BITS, Line, Simd, SimdBase, SimdCombine, SimdMask, SimdWiden};
+use crate::simd::{
+    Bytes, LINE_BITS, Line, Simd, SimdBase, SimdCombine, SimdMask, SimdWiden, inlined, is_avx512,
+};
 
 /// The routine is chosen for a stretch of up to this many lines, and of about this many busy bytes: those
 /// that are not zero.
@@ -62,7 +64,7 @@ pub(crate) fn decode<S: Simd>(
         }
         let bytes = stretch[..count].as_flattened();
         // Until a third of the bytes are busy, it pays to skip the others, and hardly any has more than four bits.
-        written += if busy <= 22 * count {
+        written += if busy <= count * if is_avx512(simd) { 6 } else { 22 } {
             sparse(simd, bytes, positions(simd, &busy_masks[..count], room.len(), &mut list), first, room)
         } else {
             let positions = positions(simd, bytes.as_chunks().0, room.len(), &mut list);
@@ -77,12 +79,22 @@ pub(crate) fn decode<S: Simd>(
 #[inline(always)]
 fn positions<'a, S: Simd>(simd: S, words: &[[u8; 8]], wanted: usize, list: &'a mut List) -> &'a [u16] {
     let (mut offset, mut len) = (u16x8::splat(simd, 0), 0);
+    let mut all = u16x32::from_fn(simd, inlined!(|at| at as u16));
     let wanted = wanted.min(list.len() - 64);
     for word in words {
         if len >= wanted {
             break;
         }
         let (out, mut added) = (&mut list[len..][..64], 0);
+        if is_avx512(simd) {
+            for half in bytemuck::cast::<_, [u32; 2]>(*word) {
+                all.compress(mask16x32::from_bitmask(simd, half.into())).store_slice(&mut out[added..][..32]);
+                added += half.count_ones() as usize;
+                all += 32;
+            }
+            len += added;
+            continue;
+        }
         for &byte in word {
             (u16x8::load_array(simd, POSITIONS[usize::from(byte)]) + offset)
                 .store_slice(&mut out[added..][..8]);

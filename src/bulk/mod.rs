@@ -6,12 +6,14 @@
 mod decode;
 
 use std::convert::identity;
+use std::mem;
 use std::ops::Range;
 
 pub(crate) use decode::decode;
 
 use crate::simd::{
-    LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, inlined, is_zero, shared_on_sse2,
+    LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, inlined, is_avx2, is_avx512, is_zero,
+    shared_on_sse2,
 };
 use crate::words::{Word, line_from};
 
@@ -62,20 +64,6 @@ pub(crate) fn line<S: Simd, W: Word>(simd: S, words: &[W], at: At) -> Line<S> {
     }
 }
 
-/// The 512 bits of `words` that start `offset` bits after a line does.
-#[inline(always)]
-pub(crate) fn shifted_line<S: Simd, W: Word>(simd: S, words: &[W], at: At, offset: i64) -> Line<S> {
-    let (lines, word, shift) =
-        ((offset >> 9) as isize, (offset >> 6) as usize % LINE_WORDS, offset as u32 % 64);
-    let index = at.index.wrapping_add_signed(lines);
-    let load = identity(inlined!(|word: usize| match at.whole_until {
-        Some(end) => line(simd, &words[word..], inner(index, end.wrapping_add_signed(lines))),
-        None => words_at(simd, words, index.wrapping_mul(LINE_WORDS).wrapping_add(word)),
-    }));
-    // With no shift both halves are the same words, so this never reads one that it does not need.
-    (load(word) >> shift) | (load(word + usize::from(shift > 0)) << ((64 - shift) % 64))
-}
-
 /// The lines that hold any of `bits`, and those among them that hold nothing else.
 #[inline(always)]
 fn lines_of(bits: &Range<u64>) -> (Range<usize>, Range<usize>) {
@@ -116,9 +104,18 @@ pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Lin
     let (touched, whole) = lines_of(&bits);
     let mut total = Line::splat(simd, 0);
     let mut next = whole.start;
-    // Memory delivers four streams faster than one, so a step takes a line from each quarter of the range.
     let quarter = whole.len() / 4;
-    if crate::simd::is_avx2(simd) && quarter > 0 {
+    if is_avx512(simd) {
+        // One total would make each sum wait for the last.
+        let mut totals = [total; 4];
+        for _ in 0..quarter {
+            for (step, total) in totals.iter_mut().enumerate() {
+                *total += line(inner(next + step, next + 4)).count_ones();
+            }
+            next += 4;
+        }
+        total = (totals[0] + totals[1]) + (totals[2] + totals[3]);
+    } else if is_avx2(simd) && quarter > 0 {
         // AVX2 has no instruction that counts. So, after Harley and Seal, sum the lines bit by bit, and count
         // only what carries out.
         #[inline(always)]
@@ -129,6 +126,7 @@ pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Lin
         }
         let (mut ones, mut twos) = (total, total);
         for index in next..next + quarter {
+            // Memory delivers four streams faster than one, so a step takes a line from each quarter of the range.
             let line =
                 identity(inlined!(|part| line(inner(index + part * quarter, next + (part + 1) * quarter))));
             let (first, second) = (carry(&mut ones, line(0), line(1)), carry(&mut ones, line(2), line(3)));
@@ -194,17 +192,17 @@ pub(crate) fn find<S: Simd>(
     None
 }
 
-/// Replaces `bits` of `words` by `combine` of them and of `source`.
+/// Replaces `bits` of `words` by `combine` of them and of `source`, which is asked for each line once, in turn.
 #[inline(always)]
 pub(crate) fn update<S: Simd, W: Word>(
     simd: S,
     words: &[W],
     bits: Range<u64>,
     direction: Direction,
-    source: impl Fn(At) -> Line<S>,
+    mut source: impl FnMut(At) -> Line<S>,
     combine: impl Fn(Line<S>, Line<S>) -> Line<S>,
 ) {
-    let (mut lines, mut whole) = lines_of(&bits);
+    let (mut lines, whole) = lines_of(&bits);
     while let Some(index) = direction.take(&mut lines) {
         if !whole.contains(&index) {
             let (operand, mask) = (source(edge(index)), mask(simd, &bits, index));
@@ -217,11 +215,39 @@ pub(crate) fn update<S: Simd, W: Word>(
         }
         lines = if direction == Direction::Up { whole.end..lines.end } else { lines.start..whole.start };
         let targets = &words.as_chunks().0[..whole.end];
-        while let Some(index) = direction.take(&mut whole) {
+        for step in 0..whole.len() {
+            let index = if direction == Direction::Up { whole.start + step } else { whole.end - 1 - step };
             let operand = source(inner(index, targets.len()));
             W::change_line(simd, &targets[index], inlined!(|old| combine(old, operand)));
         }
     }
+}
+
+/// Replaces each of `bits` by the bit `distance` further on in `direction`.
+#[inline(always)]
+pub(crate) fn pull<S: Simd, W: Word>(
+    simd: S,
+    words: &[W],
+    bits: Range<u64>,
+    direction: Direction,
+    distance: u64,
+) {
+    let is_up = direction == Direction::Up;
+    let offset = if is_up { distance as i64 } else { -(distance as i64) };
+    let (skipped, shift) = ((offset >> 6) as isize, offset as u32 % 64);
+    let load = identity(inlined!(|index: usize| {
+        words_at(simd, words, (index * LINE_WORDS).wrapping_add_signed(skipped))
+    }));
+    // A line takes its bits from two loads, of which the line before has made one.
+    let lines = lines_of(&bits).0;
+    let mut kept = load(if is_up { lines.start } else { lines.end });
+    let source = identity(inlined!(|at: At| {
+        let new = load(at.index + usize::from(is_up));
+        let old = mem::replace(&mut kept, new);
+        let (low, high) = if is_up { (old, new) } else { (new, old) };
+        (low >> shift) | ((low.slide::<1>(high) << ((64 - shift) % 64)) & !(u64::MAX >> shift))
+    }));
+    update(simd, words, bits, direction, source, inlined!(|_, new| new));
 }
 
 /// Changes the first line of `words`, which may end within it.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x16, u8x16, u32x8, u32x16, u64x2};
 
-use super::{LINE_WORDS, Line, inlined};
+use super::{LINE_WORDS, Line, inlined, is_avx512};
 
 /// Returns what an instruction makes of two lines, if the level has registers of that width.
 #[cfg(target_arch = "x86_64")]
@@ -74,6 +74,9 @@ pub(crate) fn covers<S: Simd>(present: u32x8<S>, wanted: u32x8<S>) -> bool {
 
 #[inline(always)]
 pub(crate) fn is_zero<S: Simd>(line: Line<S>) -> bool {
+    if is_avx512(line.simd) {
+        return line.simd_eq(0).all_true();
+    }
     let (low, high) = line.split();
     (low | high).bitcast::<u32x8<S>>().simd_eq(0).all_true()
 }

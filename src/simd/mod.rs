@@ -159,4 +159,4 @@ macro_rules! is_level {
         }
     )*};
 }
-is_level!(is_sse2: Sse2, is_avx2: Avx2);
+is_level!(is_sse2: Sse2, is_avx2: Avx2, is_avx512: Avx512);
