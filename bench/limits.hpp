@@ -10,13 +10,13 @@ class BareMemory {
 public:
     explicit BareMemory(uint64_t bytes) : lines((bytes + 63) / 64, Line{} + 1) {}
 
-    // Reads a word of one random cache line for each hash, prefetched.
+    // Reads a word of one random cache line for each hash, prefetched: from memory, much further ahead.
     void read_lines(std::span<const uint64_t> hashes) const {
-        constexpr size_t AHEAD = 48;
+        const size_t ahead = lines.size() * sizeof(Line) <= 8 << 20 ? 48 : 192;
         const Line *first = lines.data();
         uint64_t count = lines.size(), sum = 0;
         for (size_t i = 0; i < hashes.size(); i++) {
-            if (i + AHEAD < hashes.size()) __builtin_prefetch(first + reduce(hashes[i + AHEAD], count));
+            if (i + ahead < hashes.size()) __builtin_prefetch(first + reduce(hashes[i + ahead], count));
             sum += first[reduce(hashes[i], count)][0];
         }
         keep(sum);

@@ -66,6 +66,7 @@ impl Shape {
     ///
     /// Exact for eight lanes. With fewer it errs high: it takes two keys in a block to share all their lanes
     /// or none, which loads the lanes as unevenly as can be.
+    #[inline(never)]
     fn rate(self, blocks: u64, keys: f64) -> f64 {
         let visits = keys * f64::from(self.rounds);
         let meets = f64::from(self.lanes) / f64::from(LANES) / blocks as f64;

@@ -113,6 +113,7 @@ pub trait Structure: Stored {
 
 impl<T: Stored> Structure for T {}
 
+#[inline(never)]
 fn sections(structure: &impl Stored) -> ArrayVec<&Store, MAX_STORES> {
     structure.stores().collect()
 }
