@@ -1,17 +1,21 @@
 //! From a key to a 64-bit digest, and from a digest to a position. All of it is part of the file format.
 
-use std::fmt;
-use std::ops::BitXor;
+mod grouped;
+mod mix;
 
-use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline};
+use std::fmt;
+
+use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_inline, rapidhash_v3_micro_inline};
 use siphasher::sip::SipHasher13;
 use xxhash_rust::xxh64::xxh64;
 
-use crate::error::{Cause, Result, rarely, require};
-use crate::simd::{Line, Simd, SimdBase, inlined, multiply_halves, prefetch, quads};
+use crate::error::{Cause, Result, require};
+use crate::simd::{inlined, quads};
+use grouped::Grouped;
+use mix::{Lanes, STIR};
+pub(crate) use mix::{mix, reduce};
 
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-const STIR: u64 = 0xd6e8_feb8_6659_fd93;
 
 /// How keys become digests.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -199,40 +203,27 @@ impl Hasher {
             }
             return takes_all;
         }
-        // Short keys overlap their cache misses by themselves. Long ones fill the CPU's window too soon.
-        const AHEAD: usize = 16;
-        let (salt, origin, count) = (self.salt, self.origin, digests.len());
-        #[expect(clippy::needless_range_loop, reason = "this way `key` needs no bounds check")]
-        for index in 0..count {
+        let (salt, origin, mut others) = (self.salt, self.origin, Grouped::new(self.salt));
+        let mut indices = 0..digests.len();
+        // The inner loop makes no call, so it keeps everything in registers.
+        while let Some((index, bytes)) = indices.find_map(inlined!(|index| {
             digests[index] = match key(index) {
                 KeyValue::Integer(integer) => integer,
                 KeyValue::Hash(hash) => {
                     takes_all &= hash.origin == origin;
                     hash.value
                 }
-                KeyValue::Bytes(bytes) => short(bytes, salt).unwrap_or_else(inlined!(|| {
-                    rarely();
-                    fetch_ahead(bytes, (index + AHEAD < count).then(inlined!(|| key(index + AHEAD))));
-                    rapid(bytes, salt)
-                })),
+                KeyValue::Bytes(bytes) => match short(bytes, salt) {
+                    Some(digest) => digest,
+                    None => return Some((index, bytes)),
+                },
             };
+            None
+        })) {
+            others.add(index, bytes, digests);
         }
+        others.finish(digests);
         takes_all
-    }
-}
-
-/// Starts to fetch a key that is `coming`. At the end of a batch, the best guess lies beyond this key's `bytes`.
-#[inline(always)]
-fn fetch_ahead(bytes: &[u8], coming: Option<KeyValue>) {
-    // The CPU's own prefetcher follows longer keys, and does worse with help.
-    const LONGEST: usize = 256;
-    let (start, len) = match coming {
-        Some(KeyValue::Bytes(coming)) => (coming.as_ptr(), coming.len()),
-        _ => (bytes.as_ptr().wrapping_add(1024), bytes.len()),
-    };
-    if len <= LONGEST {
-        prefetch(start);
-        prefetch(start.wrapping_add(len));
     }
 }
 
@@ -243,7 +234,12 @@ fn sip(key: &[u8; 16], bytes: &[u8]) -> u64 {
 
 #[inline(always)]
 fn rapid(bytes: &[u8], salt: u64) -> u64 {
-    rapidhash_v3_inline::<true, false, false>(bytes, &RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS })
+    let secrets = &RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS };
+    // Up to 80 bytes the micro form gives the same hash, and needs no call.
+    if bytes.len() <= 80 {
+        return rapidhash_v3_micro_inline::<true, false>(bytes, secrets);
+    }
+    rapidhash_v3_inline::<true, false, false>(bytes, secrets)
 }
 
 /// What [`parquet_hash`] gives a query for any NaN.
@@ -277,73 +273,4 @@ fn short(bytes: &[u8], salt: u64) -> Option<u64> {
     let (front, back) = (first | second << 32, third | last << 32);
     let length = (bytes.len() as u64).wrapping_mul(GOLDEN);
     Some((front ^ STIR).fold(back ^ salt ^ length))
-}
-
-/// A word, or a line of words that are hashed side by side.
-pub(crate) trait Lanes: Copy + BitXor<Output = Self> + BitXor<u64, Output = Self> {
-    fn same(self, word: u64) -> Self;
-    fn low_product(self, other: Self) -> Self;
-    fn high_product(self, other: Self) -> Self;
-
-    /// Both halves of a product, XORed, so that every bit of each factor reaches every bit of the result.
-    #[inline(always)]
-    fn fold(self, other: Self) -> Self {
-        self.high_product(other) ^ self.low_product(other)
-    }
-}
-
-impl Lanes for u64 {
-    #[inline(always)]
-    fn same(self, word: u64) -> Self {
-        word
-    }
-
-    #[inline(always)]
-    fn low_product(self, other: Self) -> Self {
-        self.wrapping_mul(other)
-    }
-
-    #[inline(always)]
-    fn high_product(self, other: Self) -> Self {
-        ((u128::from(self) * u128::from(other)) >> 64) as u64
-    }
-
-    #[inline(always)]
-    fn fold(self, other: Self) -> Self {
-        let product = u128::from(self) * u128::from(other);
-        (product >> 64) as u64 ^ product as u64
-    }
-}
-
-impl<S: Simd> Lanes for Line<S> {
-    #[inline(always)]
-    fn same(self, word: u64) -> Self {
-        Line::splat(self.simd, word)
-    }
-
-    #[inline(always)]
-    fn low_product(self, other: Self) -> Self {
-        self * other
-    }
-
-    #[inline(always)]
-    fn high_product(self, other: Self) -> Self {
-        let first = multiply_halves(self >> 32, other) + (multiply_halves(self, other) >> 32);
-        let second = multiply_halves(self, other >> 32) + (first & u64::from(u32::MAX));
-        multiply_halves(self >> 32, other >> 32) + (first >> 32) + (second >> 32)
-    }
-}
-
-/// Spreads a digest, however regular, over 64 bits. Products that keep only their low half are not enough:
-/// they leave keys that differ only in their high bits on a lattice.
-#[inline(always)]
-pub(crate) fn mix<L: Lanes>(digest: L, salt: u64) -> L {
-    let stir = digest.same(STIR);
-    (digest ^ salt).fold(stir).low_product(stir)
-}
-
-/// Scales a hash to `0..count`, by its high bits.
-#[inline(always)]
-pub(crate) fn reduce<L: Lanes>(hash: L, count: u64) -> L {
-    hash.high_product(hash.same(count))
 }
