@@ -9,7 +9,7 @@ use crate::words::Word;
 
 /// How many items are being fetched while one is visited: from a cache, and from memory.
 const AHEAD: usize = 32;
-const FAR_AHEAD: usize = 160;
+const FAR_AHEAD: usize = 192;
 
 #[inline(always)]
 fn ahead<W>(words: &[W]) -> usize {
@@ -101,8 +101,10 @@ pub(crate) fn pipeline_by_eights<'a, W: Word, Piece: 'a, Detail, A>(
     let (fetch_lag, visit_lag) =
         (FETCH_LAG.min(items.len()), (2 * FETCH_LAG + ahead(words) / 8).min(items.len()));
     let mut ring = ArrayVec::<_, RING>::new();
+    let all = items.as_ptr();
     for step in 0..items.len() + visit_lag {
         if let Some(&items) = items.get(step) {
+            prefetch(all.wrapping_add(step + 128));
             let place = locate(items);
             match ring.get_mut(step % RING) {
                 Some(old) => *old = place,

@@ -1,6 +1,7 @@
 //! A thread's share of a structure's words. No other thread writes there, so it needs no atomics.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::among::among;
 use super::no_answers;
@@ -10,14 +11,14 @@ use crate::words::Words;
 /// All the words, of which this thread may touch only `len` from `first` on.
 #[derive(Clone, Copy)]
 pub(crate) struct Share<'a> {
-    words: &'a Words,
+    pub words: &'a Words,
     first: usize,
     len: usize,
 }
 
 impl<'a> Share<'a> {
     #[inline(always)]
-    pub(super) fn all(words: &'a Words) -> Self {
+    pub fn all(words: &'a Words) -> Self {
         Self { words, first: 0, len: usize::MAX }
     }
 
@@ -27,10 +28,16 @@ impl<'a> Share<'a> {
         Self { words, first: index * len, len }
     }
 
+    /// The lines that this thread may touch, unless it may touch all.
+    #[inline(always)]
+    pub fn lines(self) -> Option<Range<usize>> {
+        (self.len != usize::MAX).then(|| self.first / LINE_WORDS..(self.first + self.len) / LINE_WORDS)
+    }
+
     /// Lets `write` write those of `items` whose `word` is in this share. It must keep to that word's line.
     #[inline(always)]
     pub fn write(self, items: &[u64], word: impl Fn(u64) -> usize, write: impl Fn(&Words, &[u64])) {
-        if self.len == usize::MAX {
+        if self.lines().is_none() {
             return write(self.words, items);
         }
         self.write_own(items, word, &write);

@@ -1,11 +1,13 @@
 //! A round for eight keys at a time, where one vector holds a whole block.
 
+use std::cell::Cell;
 use std::convert::identity;
+use std::ops::Range;
 
 use fearless_simd::{u8x64, u32x16};
 
 use super::round::{Block, Pattern, Round, SALTS};
-use crate::batch::{Intent, pipeline_by_eights};
+use crate::batch::{Intent, Share, pipeline_by_eights};
 use crate::cells;
 use crate::hash::mix;
 use crate::simd::{self, Bytes, Line, Select, Simd, SimdBase, SimdMask, inlined};
@@ -19,13 +21,17 @@ const EACH_BYTE: u64 = u64::MAX / 255;
 /// The blocks of eight keys, and their hashes.
 type Places<'a, S, W> = ([&'a Block<W>; 8], Line<S>);
 
+#[derive(Default)]
+#[repr(align(64))]
+struct Spares([Block<Cell<u64>>; 8]);
+
 impl<const BITS: u32> Round<BITS> {
     /// Tests the first so many of `digests`, and returns how many that is.
     #[inline(always)]
     pub fn test_eights(self, words: &Words, digests: &[u64], found: &mut [bool]) -> usize {
         let Some(simd) = self.level_for(words, digests) else { return 0 };
         simd.vectorize(inlined!(move || {
-            let setting = (simd, words.atomic(), Intent::Read);
+            let setting = (simd, words.atomic(), Intent::Read, None);
             self.each_eight(
                 setting,
                 digests,
@@ -39,14 +45,17 @@ impl<const BITS: u32> Round<BITS> {
     #[inline(always)]
     pub fn add_eights<A>(
         self,
-        words: &Words,
+        share: Share,
         digests: &[u64],
         answers: &mut [A],
         answer: impl Fn(bool) -> A,
     ) -> usize {
+        let words = share.words;
         let Some(simd) = self.level_for(words, digests).filter(|_| !words.is_atomic()) else { return 0 };
         simd.vectorize(inlined!(move || {
-            let setting = (simd, words.plain(), Intent::Write);
+            // Writing other threads' keys to spare blocks costs less than sorting them out.
+            let spares = Spares::default();
+            let setting = (simd, words.plain(), Intent::Write, share.lines().map(|lines| (lines, &spares.0)));
             self.each_eight(
                 setting,
                 digests,
@@ -69,15 +78,17 @@ impl<const BITS: u32> Round<BITS> {
     #[inline(always)]
     fn each_eight<S: Simd, W: Word, A>(
         self,
-        (simd, words, intent): (S, &[W], Intent),
+        (simd, words, intent, stand_in): (S, &[W], Intent, Option<(Range<usize>, &[Block<W>; 8])>),
         digests: &[u64],
         answers: &mut [A],
         visit: impl Fn(&Places<S, W>, u32) -> [A; 8],
     ) -> usize {
-        let (blocks, eights) = (words.as_chunks().0, digests.as_chunks().0);
+        let (blocks, (eights, rest)) = (words.as_chunks().0, digests.as_chunks());
+        // Or the caller would wait for memory all over again.
+        rest.iter().for_each(inlined!(|&digest| intent.prefetch::<W>(self.locate(blocks, digest).1)));
         let locate = identity(inlined!(|digests| {
             let hashes = mix(Line::load_array(simd, digests), self.salt);
-            (pick_each(blocks, hashes), hashes)
+            (pick_each(blocks, hashes, stand_in.clone()), hashes)
         }));
         // The commonest case gets code of its own, with no lanes to choose.
         let visit = identity(inlined!(|places: &_| match self.lanes {

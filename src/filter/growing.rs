@@ -199,7 +199,7 @@ impl Growing {
             digests,
             found,
         );
-        ask_again(digests, found, false, &mut |digests, found| {
+        ask_again(self.store().words.level, digests, found, false, &mut |digests, found| {
             if digests.len() as u64 <= self.room() {
                 self.newest().add_digests(digests, found);
                 self.stages[self.active - 1].store.population +=
@@ -249,7 +249,9 @@ fn test_stages<'a>(
         if age == 0 {
             rounds.test_all(words, digests, found);
         } else {
-            ask_again(digests, found, false, &mut |digests, found| rounds.test_all(words, digests, found));
+            ask_again(words.level, digests, found, false, &mut |digests, found| {
+                rounds.test_all(words, digests, found)
+            });
         }
     }
 }

@@ -147,7 +147,7 @@ impl<const BITS: u32> Round<BITS> {
     }
 
     pub fn test_and_set_all(self, words: &Words, digests: &[u64], found: &mut [bool]) {
-        let done = self.add_eights(words, digests, found, identity);
+        let done = self.add_eights(Share::all(words), digests, found, identity);
         let (digests, found) = (&digests[done..], &mut found[done..]);
         with_words!(narrow: words, |simd, words| {
             let setting = (simd, words, Intent::Write);
@@ -157,9 +157,9 @@ impl<const BITS: u32> Round<BITS> {
 
     #[inline(never)]
     pub fn set_all(self, share: Share, digests: &[u64]) {
+        let digests = &digests[self.add_eights(share, digests, &mut no_answers(digests.len()), drop)..];
         let word = move |digest| reduce(mix(digest, self.salt), self.blocks) as usize * LINE_WORDS;
         share.write(digests, word, |words, digests| {
-            let digests = &digests[self.add_eights(words, digests, &mut no_answers(digests.len()), drop)..];
             with_words!(narrow: words, |simd, words| {
                 let (setting, nothing) = ((simd, words, Intent::Write), &mut no_answers(digests.len()));
                 self.each(setting, digests, nothing, inlined!(|pattern, block| _ = pattern.add_to(simd, block)))

@@ -55,7 +55,9 @@ impl<const BITS: u32> Rounds<BITS> {
         }
         self.list[0].test_all(words, digests, found);
         for round in &self.all()[1..] {
-            ask_again(digests, found, true, &mut |digests, found| round.test_all(words, digests, found));
+            ask_again(words.level, digests, found, true, &mut |digests, found| {
+                round.test_all(words, digests, found)
+            });
         }
     }
 

@@ -8,6 +8,7 @@ mod word;
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::fs::File;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::AtomicU64;
@@ -16,7 +17,7 @@ use memmap2::{MmapOptions, MmapRaw};
 
 use crate::error::{Cause, Result, require};
 use crate::hash::reduce;
-use crate::simd::{LINE_WORDS, Level, Line, Simd, SimdBase, inlined};
+use crate::simd::{LINE_WORDS, Level, Line, Select, Simd, SimdBase, inlined};
 pub use threads::Shared;
 pub(crate) use threads::{Freeze, spread};
 pub(crate) use word::Word;
@@ -249,13 +250,24 @@ pub(crate) fn pick<T>(all: &[T], hash: u64) -> &T {
     unsafe { all.get_unchecked(reduce(hash, all.len() as u64) as usize) }
 }
 
-/// [`pick`] for each of `hashes`.
+/// [`pick`] for each of `hashes`, among fewer than 2^32 elements. With a `stand_in`, a hash that falls outside its
+/// range gets one of its spares.
 #[inline(always)]
-pub(crate) fn pick_each<T, S: Simd>(all: &[T], hashes: Line<S>) -> [&T; LINE_WORDS] {
-    assert!(!all.is_empty() && u32::try_from(all.len()).is_ok());
-    let start = all.as_ptr().expose_provenance() as u64;
-    let addresses = reduce(hashes, (all.len() as u32).into()) * size_of::<T>() as u64 + start;
-    // SAFETY: as in `pick`.
+pub(crate) fn pick_each<'a, T, S: Simd>(
+    all: &'a [T],
+    hashes: Line<S>,
+    stand_in: Option<(Range<usize>, &'a [T; LINE_WORDS])>,
+) -> [&'a T; LINE_WORDS] {
+    let address = |element: *const T| element.expose_provenance() as u64;
+    let count =
+        u32::try_from(all.len()).ok().filter(|&count| count > 0).expect("there are some, not too many");
+    let indices = reduce(hashes, count.into());
+    let mut addresses = indices * size_of::<T>() as u64 + address(all.as_ptr());
+    if let Some((range, spares)) = stand_in {
+        let spares = Line::from_fn(hashes.simd, inlined!(|lane| address(&spares[lane])));
+        addresses = (indices - range.start as u64).simd_lt(range.len() as u64).select(addresses, spares);
+    }
+    // SAFETY: each is the address of a spare or, as in `pick`, of an element.
     addresses.to_array().map(inlined!(|address| unsafe { &*ptr::with_exposed_provenance(address as usize) }))
 }
 
