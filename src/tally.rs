@@ -1,7 +1,5 @@
 //! The tally: two bits per cell, for never, once, twice, or more.
 
-use std::convert::identity;
-
 use crate::bitmap::Bitmap;
 use crate::bulk::{self, At};
 use crate::cells;
@@ -29,19 +27,6 @@ impl Stored for Tally {
     }
 
     single_store!();
-}
-
-/// Counts the cells that `$select` gives of each line, among `$cells`, which fill pairs of lines.
-macro_rules! count_cells {
-    ($tally:expr, $cells:expr, $select:expr) => {
-        read_words!(wide: $tally.store.words, |simd, words| {
-            let both = identity(inlined!(|at| {
-                let [first, second] = line_pair(simd, words, at);
-                $select(first) | ($select(second) << 1)
-            }));
-            bulk::count(simd, $cells, both)
-        })
-    };
 }
 
 impl Tally {
@@ -182,27 +167,19 @@ impl Tally {
 
     /// How many cells are at 0, 1, 2 and 3.
     pub fn histogram(&self) -> [u64; 4] {
-        // Counting three things over a stretch that stays in the first-level cache reads memory only once.
-        const STRETCH_CELLS: u64 = 1 << 16;
-        // Each cell gives one bit to a count, so two lines of cells fill one line of bits.
+        // Two lines of cells fill one line with their low bits, and one with their high bits.
         let paired = self.cells() - self.cells() % LINE_BITS;
-        let (mut bits, mut twos_and_threes, mut threes) = (0, 0, 0);
-        for start in (0..paired).step_by(STRETCH_CELLS as usize) {
-            let end = paired.min(start + STRETCH_CELLS);
-            bits += self.store.occupied::<1>(2 * start..2 * end);
-            twos_and_threes += count_cells!(self, start..end, at_least_two);
-            threes += count_cells!(self, start..end, cells::full::<2, _>);
-        }
-        // Cells that other threads raise between the counts must not make a difference negative.
-        let mut histogram = [
-            0,
-            bits.saturating_sub(twos_and_threes + threes),
-            twos_and_threes.saturating_sub(threes),
-            threes,
-        ];
+        let [odd, two_or_more, threes] = read_words!(wide: self.store.words, |simd, words| {
+            bulk::count_each(simd, 0..paired, inlined!(|at| {
+                let [first, second] = line_pair(simd, words, at);
+                let swapped = ((first >> 1) ^ second) & cells::lowest_bits::<2>();
+                let (low, high) = (first ^ (swapped << 1), second ^ swapped);
+                [low, high, low & high]
+            }))
+        });
+        let mut histogram = [paired + threes - odd - two_or_more, odd - threes, two_or_more - threes, threes];
         (paired..self.cells())
             .for_each(|cell| histogram[usize::from(self.get_at(direct::place::<2>(cell)))] += 1);
-        histogram[0] = self.cells().saturating_sub(histogram[1..].iter().sum());
         histogram
     }
 
@@ -244,11 +221,6 @@ impl Tally {
             bulk::decode(simd, cells, indices, inlined!(|at| bitmap_line(simd, words, at, state)))
         }))
     }
-}
-
-#[inline(always)]
-fn at_least_two<S: Simd>(line: Line<S>) -> Line<S> {
-    (line >> 1) & cells::lowest_bits::<2>()
 }
 
 #[inline(always)]

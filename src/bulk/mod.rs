@@ -3,18 +3,17 @@
 //! They read their input from a closure that gives each line, so one kernel serves a bitmap, two bitmaps
 //! combined, or the cells of a tally. Bits outside the range are neither trusted nor changed.
 
+mod count;
 mod decode;
 
 use std::convert::identity;
 use std::mem;
 use std::ops::Range;
 
+pub(crate) use count::{count, count_each};
 pub(crate) use decode::decode;
 
-use crate::simd::{
-    LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdInt, SimdMask, inlined, is_avx2, is_avx512, is_zero,
-    shared_on_sse2,
-};
+use crate::simd::{LINE_BITS, LINE_WORDS, Line, Simd, SimdBase, SimdMask, inlined, is_zero, shared_on_sse2};
 use crate::words::{Word, line_from};
 
 const WITHIN: &str = "the range lies within the words";
@@ -96,54 +95,6 @@ fn mask<S: Simd>(simd: S, bits: &Range<u64>, index: usize) -> Line<S> {
 #[inline(always)]
 fn masked<S: Simd>(simd: S, bits: &Range<u64>, whole: &Range<usize>, index: usize, line: Line<S>) -> Line<S> {
     if whole.contains(&index) { line } else { line & mask(simd, bits, index) }
-}
-
-/// How many of `bits` are set.
-#[inline(always)]
-pub(crate) fn count<S: Simd>(simd: S, bits: Range<u64>, line: impl Fn(At) -> Line<S>) -> u64 {
-    let (touched, whole) = lines_of(&bits);
-    let mut total = Line::splat(simd, 0);
-    let mut next = whole.start;
-    let quarter = whole.len() / 4;
-    if is_avx512(simd) {
-        // One total would make each sum wait for the last.
-        let mut totals = [total; 4];
-        for _ in 0..quarter {
-            for (step, total) in totals.iter_mut().enumerate() {
-                *total += line(inner(next + step, next + 4)).count_ones();
-            }
-            next += 4;
-        }
-        total = (totals[0] + totals[1]) + (totals[2] + totals[3]);
-    } else if is_avx2(simd) && quarter > 0 {
-        // AVX2 has no instruction that counts. So, after Harley and Seal, sum the lines bit by bit, and count
-        // only what carries out.
-        #[inline(always)]
-        fn carry<S: Simd>(sum: &mut Line<S>, a: Line<S>, b: Line<S>) -> Line<S> {
-            let (before, odd) = (*sum, a ^ b);
-            *sum = before ^ odd;
-            (a & b) | (before & odd)
-        }
-        let (mut ones, mut twos) = (total, total);
-        for index in next..next + quarter {
-            // Memory delivers four streams faster than one, so a step takes a line from each quarter of the range.
-            let line =
-                identity(inlined!(|part| line(inner(index + part * quarter, next + (part + 1) * quarter))));
-            let (first, second) = (carry(&mut ones, line(0), line(1)), carry(&mut ones, line(2), line(3)));
-            total += carry(&mut twos, first, second).count_ones();
-        }
-        next += 4 * quarter;
-        total = (total << 2) + (twos.count_ones() << 1) + ones.count_ones();
-    }
-    for index in next..whole.end {
-        total += line(inner(index, whole.end)).count_ones();
-    }
-    let mut index = if touched.start < whole.start { touched.start } else { whole.end };
-    while index < touched.end {
-        total += (line(edge(index)) & mask(simd, &bits, index)).count_ones();
-        index = whole.end.max(index + 1);
-    }
-    total.reduce_sum()
 }
 
 /// The order in which a kernel takes lines.
