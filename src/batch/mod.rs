@@ -13,7 +13,7 @@ use crate::slab::{SLAB, Slab};
 use crate::words::{Words, spread};
 use among::among;
 pub(crate) use among::ask_again;
-pub(crate) use pipeline::{Intent, pipeline, pipeline_by_eights};
+pub(crate) use pipeline::{Intent, ahead, pipeline, pipeline_by_eights};
 pub(crate) use share::Share;
 
 /// Starting a thread costs about as much as a quarter of this many items.

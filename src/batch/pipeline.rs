@@ -12,7 +12,7 @@ const AHEAD: usize = 32;
 const FAR_AHEAD: usize = 192;
 
 #[inline(always)]
-fn ahead<W>(words: &[W]) -> usize {
+pub(crate) fn ahead<W>(words: &[W]) -> usize {
     if size_of_val(words) <= 8 << 20 { AHEAD } else { FAR_AHEAD }
 }
 

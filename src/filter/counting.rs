@@ -6,7 +6,7 @@ use super::{Counting, Rounds, rounds};
 use crate::batch::Intent;
 use crate::error::{Cause, Result, require};
 use crate::keys::{Key, Keys};
-use crate::simd::{Bytes, Simd, SimdBase, inlined};
+use crate::simd::{Bytes, Simd, SimdBase, inlined, is_sse2};
 use crate::sizing::MAX_ROUNDS;
 use crate::words::{Word, read_words, with_words};
 
@@ -62,8 +62,9 @@ impl Counting {
         self.store.words.writable()?;
         let rounds = &self.rounds;
         self.store.batch(keys).in_order(removed, |digests, removed| {
-            with_words!(narrow: &self.store.words, |simd, words| {
-                if let [round] = rounds.all() {
+            with_words!(wide: &self.store.words, |simd, words| {
+                // SSE2's long code for one round is not worth a copy of its own.
+                if let ([round], false) = (rounds.all(), is_sse2(simd)) {
                     return round.each((simd, words, Intent::Write), digests, removed, inlined!(|pattern, block| {
                         let present = pattern.is_in(simd, block);
                         if present {

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 
 use super::round::{Block, Pattern, Round};
-use crate::batch::{Intent, ask_again};
+use crate::batch::{Intent, ahead, ask_again};
 use crate::format::Spec;
 use crate::simd::{LINE_BITS, Simd, inlined};
 use crate::sizing::{LANES, MAX_ROUNDS};
@@ -71,9 +71,8 @@ impl<const BITS: u32> Rounds<BITS> {
         work: impl Fn(u64) -> A,
     ) {
         // Simpler than the pipeline, which would have to keep several places for each key.
-        const AHEAD: usize = 16;
-        let ahead =
-            if intent.is_direct::<W, Block<W>>(words, digests.len()) { 0 } else { AHEAD.min(digests.len()) };
+        let is_direct = intent.is_direct::<W, Block<W>>(words, digests.len());
+        let ahead = if is_direct { 0 } else { (ahead(words) / 2).min(digests.len()) };
         for step in 0..digests.len() + ahead {
             if let Some(&coming) = digests.get(step).filter(|_| ahead > 0) {
                 visits(self.all(), words, coming)
