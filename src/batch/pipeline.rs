@@ -1,16 +1,17 @@
 //! Visits memory for each item, and fetches it well ahead.
 
 use std::convert::identity;
+use std::ptr;
 
 use arrayvec::ArrayVec;
 
 use crate::simd::{inlined, prefetch, prefetch_to_write};
 use crate::words::Word;
 
-/// How many items are being fetched while one is visited: from a cache, and from memory.
 const AHEAD: usize = 32;
 const FAR_AHEAD: usize = 192;
 
+/// How many items are being fetched while one is visited: more if `words` are too many for a cache.
 #[inline(always)]
 pub(crate) fn ahead<W>(words: &[W]) -> usize {
     if size_of_val(words) <= 8 << 20 { AHEAD } else { FAR_AHEAD }
@@ -94,18 +95,17 @@ pub(crate) fn pipeline_by_eights<'a, W: Word, Piece: 'a, Detail, A>(
     locate: impl Fn([u64; 8]) -> ([&'a Piece; 8], Detail),
     visit: impl Fn(&([&'a Piece; 8], Detail)) -> A,
 ) {
-    const RING: usize = 32;
     // Each stage starts from what an earlier step left in the ring, so none waits for a long chain of products.
-    const FETCH_LAG: usize = 2;
+    const LAG: usize = 2;
+    const RING: usize = (2 * LAG + FAR_AHEAD / 8 + 1).next_power_of_two();
     let is_direct = intent.is_direct::<W, Piece>(words, 8 * items.len());
-    let (fetch_lag, visit_lag) =
-        (FETCH_LAG.min(items.len()), (2 * FETCH_LAG + ahead(words) / 8).min(items.len()));
+    let (fetch_lag, visit_lag) = (LAG.min(items.len()), (2 * LAG + ahead(words) / 8).min(items.len()));
     let mut ring = ArrayVec::<_, RING>::new();
-    let all = items.as_ptr();
     for step in 0..items.len() + visit_lag {
-        if let Some(&items) = items.get(step) {
-            prefetch(all.wrapping_add(step + 128));
-            let place = locate(items);
+        if let Some(eight) = items.get(step) {
+            // Amid so many other misses, the CPU's own prefetcher falls behind.
+            prefetch(ptr::from_ref(eight).wrapping_add(128));
+            let place = locate(*eight);
             match ring.get_mut(step % RING) {
                 Some(old) => *old = place,
                 None => ring.push(place),

@@ -63,8 +63,9 @@ pub(crate) fn decode<S: Simd>(
             (count, busy) = (count + 1, busy + busy_mask.count_ones() as usize);
         }
         let bytes = stretch[..count].as_flattened();
-        // Until a third of the bytes are busy, it pays to skip the others, and hardly any has more than four bits.
-        written += if busy <= count * if is_avx512(simd) { 6 } else { 22 } {
+        // Up to so many busy bytes in a line, it pays to skip the others, and hardly any has more than four bits.
+        let few = if is_avx512(simd) { 6 } else { 22 };
+        written += if busy <= few * count {
             sparse(simd, bytes, positions(simd, &busy_masks[..count], room.len(), &mut list), first, room)
         } else {
             let positions = positions(simd, bytes.as_chunks().0, room.len(), &mut list);
@@ -75,12 +76,12 @@ pub(crate) fn decode<S: Simd>(
     written
 }
 
-/// The positions of the set bits of `words`, up to at least those `wanted`. At 16 bits each, those of a byte take only one small store.
+/// The positions of the set bits of `words`, up to at least those `wanted`. At 16 bits each, one store takes those
+/// of a byte, or with AVX-512 of four.
 #[inline(always)]
 fn positions<'a, S: Simd>(simd: S, words: &[[u8; 8]], wanted: usize, list: &'a mut List) -> &'a [u16] {
-    let (mut offset, mut len) = (u16x8::splat(simd, 0), 0);
-    let mut all = u16x32::from_fn(simd, inlined!(|at| at as u16));
-    let wanted = wanted.min(list.len() - 64);
+    let (mut offset, mut offsets) = (u16x8::splat(simd, 0), u16x32::from_fn(simd, inlined!(|at| at as u16)));
+    let (wanted, mut len) = (wanted.min(list.len() - 64), 0);
     for word in words {
         if len >= wanted {
             break;
@@ -88,18 +89,19 @@ fn positions<'a, S: Simd>(simd: S, words: &[[u8; 8]], wanted: usize, list: &'a m
         let (out, mut added) = (&mut list[len..][..64], 0);
         if is_avx512(simd) {
             for half in bytemuck::cast::<_, [u32; 2]>(*word) {
-                all.compress(mask16x32::from_bitmask(simd, half.into())).store_slice(&mut out[added..][..32]);
+                offsets
+                    .compress(mask16x32::from_bitmask(simd, half.into()))
+                    .store_slice(&mut out[added..][..32]);
                 added += half.count_ones() as usize;
-                all += 32;
+                offsets += 32;
             }
-            len += added;
-            continue;
-        }
-        for &byte in word {
-            (u16x8::load_array(simd, POSITIONS[usize::from(byte)]) + offset)
-                .store_slice(&mut out[added..][..8]);
-            added += byte.count_ones() as usize;
-            offset += 8;
+        } else {
+            for &byte in word {
+                (u16x8::load_array(simd, POSITIONS[usize::from(byte)]) + offset)
+                    .store_slice(&mut out[added..][..8]);
+                added += byte.count_ones() as usize;
+                offset += 8;
+            }
         }
         len += added;
     }

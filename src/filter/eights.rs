@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::convert::identity;
-use std::ops::Range;
 
 use fearless_simd::{u8x64, u32x16};
 
@@ -12,7 +11,7 @@ use crate::cells;
 use crate::hash::mix;
 use crate::simd::{self, Bytes, Line, Select, Simd, SimdBase, SimdMask, inlined};
 use crate::sizing::LANES;
-use crate::words::{Word, Words, pick_each};
+use crate::words::{StandIn, Word, Words, pick_each};
 
 /// Fewer keys than this do not hide the long chain of products that hashes them.
 const FEWEST: usize = 64;
@@ -36,7 +35,7 @@ impl<const BITS: u32> Round<BITS> {
                 setting,
                 digests,
                 found,
-                inlined!(|places, lanes| are_in::<BITS, _, _>(places, lanes)),
+                inlined!(|(blocks, hashes), lanes| are_in::<BITS, _, _>(blocks, *hashes, lanes)),
             )
         }))
     }
@@ -78,7 +77,7 @@ impl<const BITS: u32> Round<BITS> {
     #[inline(always)]
     fn each_eight<S: Simd, W: Word, A>(
         self,
-        (simd, words, intent, stand_in): (S, &[W], Intent, Option<(Range<usize>, &[Block<W>; 8])>),
+        (simd, words, intent, stand_in): (S, &[W], Intent, StandIn<Block<W>>),
         digests: &[u64],
         answers: &mut [A],
         visit: impl Fn(&Places<S, W>, u32) -> [A; 8],
@@ -103,7 +102,11 @@ impl<const BITS: u32> Round<BITS> {
 /// [`Pattern::is_in`] for eight keys. A lane needs only one byte of its block, so byte `8 * key + lane` of each
 /// vector here stands for that lane of that key.
 #[inline(always)]
-fn are_in<const BITS: u32, S: Simd, W: Word>((blocks, hashes): &Places<S, W>, lanes: u32) -> [bool; 8] {
+fn are_in<const BITS: u32, S: Simd, W: Word>(
+    blocks: &[&Block<W>; 8],
+    hashes: Line<S>,
+    lanes: u32,
+) -> [bool; 8] {
     let simd = hashes.simd;
     let bytes = identity(inlined!(|byte: fn(u8) -> u8| u8x64::from_fn(simd, inlined!(|at| byte(at as u8)))));
     let first_of_every = identity(inlined!(|run: u8| (bytes(|at| at) & run).simd_eq(0)));
@@ -133,7 +136,7 @@ fn are_in<const BITS: u32, S: Simd, W: Word>((blocks, hashes): &Places<S, W>, la
     let bits = bytes(|at| 1 << (at & (8 - BITS as u8)));
     let mut wanted = bits.swizzle_dyn(((tops >> 2) & (63 * EACH_BYTE)).to_bytes()).bitcast::<Line<S>>();
     if lanes < LANES {
-        let (window, turn) = (Line::splat(simd, (1 << (8 * lanes)) - 1), (*hashes >> 26) & 56);
+        let (window, turn) = (Line::splat(simd, (1 << (8 * lanes)) - 1), (hashes >> 26) & 56);
         wanted &= (window >> turn) | (window << ((Line::splat(simd, 64) - turn) & 56));
     }
     let missing = wanted & !cells::fold::<BITS, _>(picked, inlined!(|a, b| a | b));

@@ -10,6 +10,7 @@ use arrayvec::ArrayVec;
 use super::rapid;
 use crate::simd::prefetch;
 
+/// Shorter keys are rare here, and longer ones go round a loop.
 const LENGTHS: RangeInclusive<usize> = 17..=112;
 const GROUPS: usize = 6;
 /// A batch with fewer keys would not fill its groups.
@@ -19,6 +20,7 @@ const FEWEST: usize = 128;
 type Waiting<'a> = (usize, &'a [u8]);
 
 pub(super) struct Grouped<'a> {
+    /// Most batches need none, and a small one cannot afford to set them up.
     groups: Option<[ArrayVec<Waiting<'a>, 32>; GROUPS]>,
     salt: u64,
 }
@@ -35,7 +37,8 @@ impl<'a> Grouped<'a> {
         if digests.len() < FEWEST || !LENGTHS.contains(&key.len()) {
             // The best guess at a later key.
             fetch(key.as_ptr().wrapping_add(1024), key.len());
-            return digests[index] = rapid(key, self.salt);
+            digests[index] = rapid(key, self.salt);
+            return;
         }
         fetch(key.as_ptr(), key.len());
         let groups = self.groups.get_or_insert_with(|| std::array::from_fn(|_| ArrayVec::new()));

@@ -2,12 +2,13 @@
 
 use std::ops::BitXor;
 
-use crate::simd::{Line, Simd, SimdBase, multiply_halves};
+use crate::simd::{Line, Simd, SimdBase};
 
 pub(super) const STIR: u64 = 0xd6e8_feb8_6659_fd93;
 
 /// A word, or a line of words that are hashed side by side.
 pub(crate) trait Lanes: Copy + BitXor<Output = Self> + BitXor<u64, Output = Self> {
+    /// `word` in every lane.
     fn same(self, word: u64) -> Self;
     fn low_product(self, other: Self) -> Self;
     fn high_product(self, other: Self) -> Self;
@@ -34,12 +35,6 @@ impl Lanes for u64 {
     fn high_product(self, other: Self) -> Self {
         ((u128::from(self) * u128::from(other)) >> 64) as u64
     }
-
-    #[inline(always)]
-    fn fold(self, other: Self) -> Self {
-        let product = u128::from(self) * u128::from(other);
-        (product >> 64) as u64 ^ product as u64
-    }
 }
 
 impl<S: Simd> Lanes for Line<S> {
@@ -55,10 +50,15 @@ impl<S: Simd> Lanes for Line<S> {
 
     #[inline(always)]
     fn high_product(self, other: Self) -> Self {
-        let first = multiply_halves(self >> 32, other) + (multiply_halves(self, other) >> 32);
-        let second = multiply_halves(self, other >> 32) + (first & u64::from(u32::MAX));
-        multiply_halves(self >> 32, other >> 32) + (first >> 32) + (second >> 32)
+        let ((a, a_high), (b, b_high)) = (halves(self), halves(other));
+        let (first, first_carry) = halves(a_high * b + ((a * b) >> 32));
+        a_high * b_high + first_carry + ((a * b_high + first) >> 32)
     }
+}
+
+#[inline(always)]
+fn halves<S: Simd>(line: Line<S>) -> (Line<S>, Line<S>) {
+    (line & u64::from(u32::MAX), line >> 32)
 }
 
 /// Spreads a digest, however regular, over 64 bits. Products that keep only their low half are not enough:

@@ -7,57 +7,42 @@ use fearless_simd::{mask8x16, u8x16, u32x8, u32x16, u64x2};
 
 use super::{LINE_WORDS, Line, inlined, is_avx512};
 
-/// Returns what an instruction makes of two lines, if the level has registers of that width.
-#[cfg(target_arch = "x86_64")]
-macro_rules! by_instruction {
-    ($name:literal, avx2: $a:ident, $b:ident) => {
-        by_instruction!($name, $a, $b, as_avx2, "avx2", ymm_reg, [__m256i; 2])
-    };
-    ($name:literal, avx512: $a:ident, $b:ident) => {
-        by_instruction!($name, $a, $b, as_avx512, "avx512f", zmm_reg, [__m512i; 1])
-    };
-    ($name:literal, $a:ident, $b:ident, $level:ident, $feature:literal, $class:ident, [$part:ident; $parts:literal]) => {
-        if $a.simd.level().$level().is_some() {
-            use std::arch::x86_64::$part;
+/// `values << shifts`, or zero for a shift of 32 to 63.
+#[inline(always)]
+pub(crate) fn shift_or_zero<S: Simd>(values: u32x16<S>, shifts: u32x16<S>) -> u32x16<S> {
+    // One instruction does this. Given its intrinsic, the compiler adds code to do the same again.
+    #[cfg(target_arch = "x86_64")]
+    macro_rules! shift_with {
+        ($feature:literal, $class:ident: $part:ident) => {{
+            type Parts = [std::arch::x86_64::$part; 64 / size_of::<std::arch::x86_64::$part>()];
 
             #[inline]
             #[target_feature(enable = $feature)]
-            fn run(mut a: [$part; $parts], b: [$part; $parts]) -> [$part; $parts] {
-                for (a, b) in a.iter_mut().zip(b) {
+            fn shift(mut values: Parts, shifts: Parts) -> Parts {
+                for (values, shifts) in values.iter_mut().zip(shifts) {
                     // SAFETY: touches only these registers.
                     unsafe {
                         std::arch::asm!(
-                            concat!($name, " {}, {}, {}"),
-                            lateout($class) *a, in($class) *a, in($class) b,
+                            "vpsllvd {}, {}, {}",
+                            lateout($class) *values, in($class) *values, in($class) shifts,
                             options(pure, nomem, nostack, preserves_flags),
                         );
                     }
                 }
-                a
+                values
             }
             // SAFETY: the token proves that the CPU has the feature.
-            let result = unsafe { run(bytemuck::cast($a.to_array()), bytemuck::cast($b.to_array())) };
-            return SimdBase::load_array($a.simd, bytemuck::cast(result));
-        }
-    };
-}
-
-/// `values << shifts`, or zero for a shift of 32 to 63.
-#[inline(always)]
-pub(crate) fn shift_or_zero<S: Simd>(values: u32x16<S>, shifts: u32x16<S>) -> u32x16<S> {
-    #[cfg(target_arch = "x86_64")]
-    {
-        // Given the intrinsic, the compiler adds code to do what the instruction does already.
-        by_instruction!("vpsllvd", avx512: values, shifts);
-        by_instruction!("vpsllvd", avx2: values, shifts);
+            let shifted = unsafe { shift(bytemuck::cast(values.to_array()), bytemuck::cast(shifts.to_array())) };
+            u32x16::load_array(values.simd, bytemuck::cast(shifted))
+        }};
     }
-    (values << (shifts & 31)) & ((shifts >> 5) - 1)
-}
-
-/// The products of the low halves.
-#[inline(always)]
-pub(crate) fn multiply_halves<S: Simd>(a: Line<S>, b: Line<S>) -> Line<S> {
-    (a & u64::from(u32::MAX)) * (b & u64::from(u32::MAX))
+    match values.simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx512(_) => shift_with!("avx512f", zmm_reg: __m512i),
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx2(_) => shift_with!("avx2", ymm_reg: __m256i),
+        _ => (values << (shifts & 31)) & ((shifts >> 5) - 1),
+    }
 }
 
 /// Whether `present` has all the bits of `wanted`.
@@ -131,36 +116,35 @@ pub(crate) fn load_shared<S: Simd>(simd: S, line: &[AtomicU64; LINE_WORDS]) -> L
     // In Rust a vector load must not race with a write. In assembly it acts as relaxed loads of its words.
     #[cfg(target_arch = "x86_64")]
     macro_rules! load_with {
-        ($level:ident, $feature:literal, $class:ident, $part:ident, $($offset:literal),+) => {
-            if simd.level().$level().is_some() {
-                use std::arch::x86_64::$part;
+        ($feature:literal, $class:ident: $part:ident at $($offset:literal),+) => {{
+            use std::arch::x86_64::$part;
 
-                #[inline]
-                #[target_feature(enable = $feature)]
-                fn load(line: &[AtomicU64; LINE_WORDS]) -> [$part; 64 / size_of::<$part>()] {
-                    [$({
-                        let part;
-                        // SAFETY: reads only `line`. The words are aligned, so none is split between accesses.
-                        unsafe {
-                            std::arch::asm!(
-                                concat!("vmovups {}, [{} + ", $offset, "]"), lateout($class) part, in(reg) line,
-                                options(readonly, nostack, preserves_flags),
-                            );
-                        }
-                        part
-                    }),+]
-                }
-                // SAFETY: the token proves that the CPU has the feature.
-                return Line::load_array(simd, bytemuck::cast(unsafe { load(line) }));
+            #[inline]
+            #[target_feature(enable = $feature)]
+            fn load(line: &[AtomicU64; LINE_WORDS]) -> [$part; 64 / size_of::<$part>()] {
+                [$({
+                    let part;
+                    // SAFETY: reads only `line`. The words are aligned, so none is split between accesses.
+                    unsafe {
+                        std::arch::asm!(
+                            concat!("vmovups {}, [{} + ", $offset, "]"), lateout($class) part, in(reg) line,
+                            options(readonly, nostack, preserves_flags),
+                        );
+                    }
+                    part
+                }),+]
             }
-        };
+            // SAFETY: the token proves that the CPU has the feature.
+            Line::load_array(simd, bytemuck::cast(unsafe { load(line) }))
+        }};
     }
-    #[cfg(target_arch = "x86_64")]
-    {
-        load_with!(as_avx512, "avx512f", zmm_reg, __m512i, 0);
-        load_with!(as_avx2, "avx2", ymm_reg, __m256i, 0, 32);
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx512(_) => load_with!("avx512f", zmm_reg: __m512i at 0),
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx2(_) => load_with!("avx2", ymm_reg: __m256i at 0, 32),
+        _ => Line::from_fn(simd, inlined!(|word| line[word].load(Relaxed))),
     }
-    Line::from_fn(simd, inlined!(|word| line[word].load(Relaxed)))
 }
 
 /// Four 32-bit reads that cover 4 to 16 bytes: the first four bytes and those just after, then those just before

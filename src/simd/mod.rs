@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use instructions::{
-    bools, covers, is_zero, load_shared, multiply_halves, prefetch, prefetch_to_write, quads, shift_or_zero,
+    bools, covers, is_zero, load_shared, prefetch, prefetch_to_write, quads, shift_or_zero,
 };
 pub(crate) use stamp::{Call, Stamp};
 

@@ -250,13 +250,15 @@ pub(crate) fn pick<T>(all: &[T], hash: u64) -> &T {
     unsafe { all.get_unchecked(reduce(hash, all.len() as u64) as usize) }
 }
 
-/// [`pick`] for each of `hashes`, among fewer than 2^32 elements. With a `stand_in`, a hash that falls outside its
-/// range gets one of its spares.
+/// Spares, to be picked in place of the elements that lie outside a range.
+pub(crate) type StandIn<'a, T> = Option<(Range<usize>, &'a [T; LINE_WORDS])>;
+
+/// [`pick`] for each of `hashes`. Panics if there are 2^32 elements or more.
 #[inline(always)]
 pub(crate) fn pick_each<'a, T, S: Simd>(
     all: &'a [T],
     hashes: Line<S>,
-    stand_in: Option<(Range<usize>, &'a [T; LINE_WORDS])>,
+    stand_in: StandIn<'a, T>,
 ) -> [&'a T; LINE_WORDS] {
     let address = |element: *const T| element.expose_provenance() as u64;
     let count =
@@ -302,7 +304,7 @@ macro_rules! with_words {
 }
 pub(crate) use with_words;
 
-/// [`with_words!`] for a kernel that only reads, and is worth only two copies: it takes all words as atomic.
+/// [`with_words!`] for a kernel that only reads, and is worth no copies for plain words. It is `narrow` unless marked.
 macro_rules! read_words {
     ($width:ident: $words:expr, |$simd:ident, $name:ident| $kernel:expr) => {{
         let (level, $name) = ($words.level, $words.atomic());

@@ -144,6 +144,23 @@ fn every_k() {
     }
 }
 
+/// Beyond 8 MiB, items are fetched 192 ahead.
+#[test]
+fn far_from_the_core() {
+    let mut rng = Rng::with_seed(3);
+    for (options, count) in
+        every_level().flat_map(|options| [100, 192, 193, 1001].map(|count| (options, count)))
+    {
+        let keys = Vec::from_iter((0..count).map(|_| rng.u64(..count)));
+        let case =
+            Case { keys: &keys, singles: values(&keys).into_iter().map(Some).collect(), hash: options.hash };
+        check_filter::<1>(&case, 1 << 27, 8, &options);
+        let [batched, single] = check_filter::<4>(&case, 1 << 27, 13, &options);
+        let counts = answers(&keys, 99, |keys, counts| batched.count_many(keys, counts));
+        assert!(counts == case.singly(|key| single.count(key)));
+    }
+}
+
 #[test]
 fn growing() {
     for_each_case(|case, _, options, rng| {
@@ -201,9 +218,10 @@ fn indices_of_a_bitmap_and_a_tally() {
 #[test]
 fn threads_equal_one_thread_on_a_long_batch() {
     let keys = Vec::from_iter(0..1_200_000u32);
-    for (threads, bits) in [(2, 1 << 24), (MAX_THREADS, 1 << 24), (7, 1024)] {
+    let shapes = [(2, 1 << 24), (MAX_THREADS, 1 << 24), (7, 1024)];
+    for (options, (threads, bits)) in every_level().flat_map(|options| shapes.map(|shape| (options, shape))) {
         let [threaded, serial] = [threads, 0].map(|threads| {
-            let filter = Counting::with_bits(bits, 3, &Options { threads, ..defaults() }).unwrap();
+            let filter = Counting::with_bits(bits, 3, &Options { threads, ..options }).unwrap();
             filter.set_many(&keys).map(|()| filter).unwrap()
         });
         assert!(threaded.equals(&serial));
