@@ -10,13 +10,15 @@ pub(super) const STIR: u64 = 0xd6e8_feb8_6659_fd93;
 pub(crate) trait Lanes: Copy + BitXor<Output = Self> + BitXor<u64, Output = Self> {
     /// `word` in every lane.
     fn same(self, word: u64) -> Self;
-    fn low_product(self, other: Self) -> Self;
-    fn high_product(self, other: Self) -> Self;
+
+    /// The low and the high half of the product.
+    fn product(self, other: Self) -> (Self, Self);
 
     /// Both halves of a product, XORed, so that every bit of each factor reaches every bit of the result.
     #[inline(always)]
     fn fold(self, other: Self) -> Self {
-        self.high_product(other) ^ self.low_product(other)
+        let (low, high) = self.product(other);
+        low ^ high
     }
 }
 
@@ -27,13 +29,8 @@ impl Lanes for u64 {
     }
 
     #[inline(always)]
-    fn low_product(self, other: Self) -> Self {
-        self.wrapping_mul(other)
-    }
-
-    #[inline(always)]
-    fn high_product(self, other: Self) -> Self {
-        ((u128::from(self) * u128::from(other)) >> 64) as u64
+    fn product(self, other: Self) -> (Self, Self) {
+        self.carrying_mul(other, 0)
     }
 }
 
@@ -44,15 +41,10 @@ impl<S: Simd> Lanes for Line<S> {
     }
 
     #[inline(always)]
-    fn low_product(self, other: Self) -> Self {
-        self * other
-    }
-
-    #[inline(always)]
-    fn high_product(self, other: Self) -> Self {
+    fn product(self, other: Self) -> (Self, Self) {
         let ((a, a_high), (b, b_high)) = (halves(self), halves(other));
-        let (first, first_carry) = halves(a_high * b + ((a * b) >> 32));
-        a_high * b_high + first_carry + ((a * b_high + first) >> 32)
+        let (middle, carry) = halves(a_high * b + ((a * b) >> 32));
+        (self * other, a_high * b_high + carry + ((a * b_high + middle) >> 32))
     }
 }
 
@@ -66,11 +58,11 @@ fn halves<S: Simd>(line: Line<S>) -> (Line<S>, Line<S>) {
 #[inline(always)]
 pub(crate) fn mix<L: Lanes>(digest: L, salt: u64) -> L {
     let stir = digest.same(STIR);
-    (digest ^ salt).fold(stir).low_product(stir)
+    (digest ^ salt).fold(stir).product(stir).0
 }
 
 /// Scales a hash to `0..count`, by its high bits.
 #[inline(always)]
 pub(crate) fn reduce<L: Lanes>(hash: L, count: u64) -> L {
-    hash.high_product(hash.same(count))
+    hash.product(hash.same(count)).1
 }
