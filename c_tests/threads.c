@@ -139,9 +139,10 @@ static void read_plain_handles(size_t thread) {
 
 static void threaded_batches_and_readers_need_no_atomics(void) {
     static bool found[LARGE_BATCH];
+    const uint64_t keys = 4000000;  // Threads split the words only of a filter that is too large for a cache.
     bitsift_bloom *serial;
-    OK(bitsift_bloom_create(LARGE_BATCH, 1e-4, &(bitsift_options){.threads = THREADS}, &bloom));
-    OK(bitsift_bloom_create(LARGE_BATCH, 1e-4, NULL, &serial));
+    OK(bitsift_bloom_create(keys, 1e-4, &(bitsift_options){.threads = THREADS}, &bloom));
+    OK(bitsift_bloom_create(keys, 1e-4, NULL, &serial));
     OK(bitsift_bloom_set_many_u64(bloom, numbers, LARGE_BATCH));
     OK(bitsift_bloom_set_many_u64(serial, numbers, LARGE_BATCH));
     OK(bitsift_bloom_test_many_u64(bloom, numbers, LARGE_BATCH, found));

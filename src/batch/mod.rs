@@ -13,6 +13,7 @@ use crate::slab::{SLAB, Slab};
 use crate::words::{Words, spread};
 use among::among;
 pub(crate) use among::ask_again;
+use pipeline::are_far;
 pub(crate) use pipeline::{Intent, ahead, pipeline, pipeline_by_eights};
 pub(crate) use share::Share;
 
@@ -171,9 +172,11 @@ impl Batch<'_> {
     fn write_in_parallel(self, words: &Words, write: &(dyn Fn(Share, &[u64]) + Sync)) -> Result<()> {
         let count = self.keys.count();
         let threads = self.threads_for(count);
+        // Picking out its own items costs a thread as much as writing them all to plain words in a cache.
+        let writers = if words.is_atomic() || are_far(words.atomic()) { threads } else { 1 };
         let write_from = |first: usize, items: &[u64]| {
-            Words::in_parallel(&[words], 0..threads, |words, index| {
-                let share = Share::new(words[0], index, threads);
+            Words::in_parallel(&[words], 0..writers, |words, index| {
+                let share = Share::new(words[0], index, writers);
                 self.skip_nulls(first, items, &mut no_answers(items.len()), &mut |items, _| {
                     write(share, items)
                 });

@@ -11,10 +11,16 @@ use crate::words::Word;
 const AHEAD: usize = 32;
 const FAR_AHEAD: usize = 192;
 
-/// How many items are being fetched while one is visited: more if `words` are too many for a cache.
+/// Whether `words` are too many to stay in a cache.
+#[inline(always)]
+pub(super) fn are_far<W>(words: &[W]) -> bool {
+    size_of_val(words) > 8 << 20
+}
+
+/// How many items are being fetched while one is visited.
 #[inline(always)]
 pub(crate) fn ahead<W>(words: &[W]) -> usize {
-    if size_of_val(words) <= 8 << 20 { AHEAD } else { FAR_AHEAD }
+    if are_far(words) { FAR_AHEAD } else { AHEAD }
 }
 
 /// Whether a visit only reads its line.

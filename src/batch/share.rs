@@ -24,6 +24,9 @@ impl<'a> Share<'a> {
 
     /// The `index`th of `count` shares, each of whole lines.
     pub(super) fn new(words: &'a Words, index: usize, count: usize) -> Self {
+        if count == 1 {
+            return Self::all(words);
+        }
         let len = words.len().div_ceil(count).next_multiple_of(LINE_WORDS);
         Self { words, first: index * len, len }
     }

@@ -9,6 +9,8 @@ use crate::support::*;
 const COUNTS: [usize; 10] = [0, 1, 16, 17, 32, 33, 65, 1024, 1025, 2100];
 /// In bits: near the core, and far enough to be prefetched.
 const SIZES: [u64; 2] = [20_000, 2_200_000];
+/// In bits: beyond 8 MiB, where items are fetched 192 ahead and threads split plain words.
+const FAR: u64 = 70_000_000;
 /// Enough keys for three threads.
 const THREADED: usize = 200_003;
 
@@ -81,7 +83,7 @@ fn for_each_case(check: impl Fn(&Case, u64, &Options, &mut Rng)) {
     }
     for_each_form(THREADED, &mut rng, |case, rng| {
         let options = Options { hash: case.hash, threads: 3, concurrent: rng.bool(), ..defaults() };
-        check(case, 10 * SIZES[1], &options, rng);
+        check(case, FAR, &options, rng);
     });
 }
 
@@ -144,7 +146,6 @@ fn every_k() {
     }
 }
 
-/// Beyond 8 MiB, items are fetched 192 ahead.
 #[test]
 fn far_from_the_core() {
     let mut rng = Rng::with_seed(3);
@@ -154,8 +155,8 @@ fn far_from_the_core() {
         let keys = Vec::from_iter((0..count).map(|_| rng.u64(..count)));
         let case =
             Case { keys: &keys, singles: values(&keys).into_iter().map(Some).collect(), hash: options.hash };
-        check_filter::<1>(&case, 1 << 27, 8, &options);
-        let [batched, single] = check_filter::<4>(&case, 1 << 27, 13, &options);
+        check_filter::<1>(&case, FAR, 8, &options);
+        let [batched, single] = check_filter::<4>(&case, FAR, 13, &options);
         let counts = answers(&keys, 99, |keys, counts| batched.count_many(keys, counts));
         assert!(counts == case.singly(|key| single.count(key)));
     }
@@ -193,7 +194,11 @@ fn hashed_tally() {
 fn indices_of_a_bitmap_and_a_tally() {
     let mut rng = Rng::with_seed(2);
     for options in every_kernel().map(|options| Options { threads: 3, ..options }) {
-        for (count, len) in COUNTS.into_iter().chain([THREADED]).flat_map(|n| [(n, 70), (n, SIZES[1] + 1)]) {
+        for (count, len) in COUNTS
+            .into_iter()
+            .chain([THREADED])
+            .flat_map(|n| [(n, 70), (n, if n < THREADED { SIZES[1] } else { FAR } + 1)])
+        {
             let mut indices = Vec::from_iter((0..count).map(|_| rng.u64(..len)));
             let bitmaps = [(); 2].map(|()| Bitmap::new(len, &options).unwrap());
             let tallies = [(); 2].map(|()| Tally::new(len, &options).unwrap());
@@ -218,10 +223,11 @@ fn indices_of_a_bitmap_and_a_tally() {
 #[test]
 fn threads_equal_one_thread_on_a_long_batch() {
     let keys = Vec::from_iter(0..1_200_000u32);
-    let shapes = [(2, 1 << 24), (MAX_THREADS, 1 << 24), (7, 1024)];
+    let shapes = [(2, FAR), (MAX_THREADS, FAR), (7, 1024)];
     for (options, (threads, bits)) in every_level().flat_map(|options| shapes.map(|shape| (options, shape))) {
         let [threaded, serial] = [threads, 0].map(|threads| {
-            let filter = Counting::with_bits(bits, 3, &Options { threads, ..options }).unwrap();
+            let options = Options { threads, concurrent: bits < FAR, ..options };
+            let filter = Counting::with_bits(bits, 3, &options).unwrap();
             filter.set_many(&keys).map(|()| filter).unwrap()
         });
         assert!(threaded.equals(&serial));
