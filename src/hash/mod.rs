@@ -235,7 +235,7 @@ fn sip(key: &[u8; 16], bytes: &[u8]) -> u64 {
 #[inline(always)]
 fn rapid(bytes: &[u8], salt: u64) -> u64 {
     let secrets = &RapidSecrets { seed: salt, ..DEFAULT_RAPID_SECRETS };
-    // The micro form needs no call, and takes the same steps up to 80 bytes. The format's tests hold it to that.
+    // The micro form is lighter, and takes the same steps up to 80 bytes. The format's tests hold it to that.
     if bytes.len() <= 80 {
         return rapidhash_v3_micro_inline::<true, false>(bytes, secrets);
     }

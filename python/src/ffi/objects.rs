@@ -115,10 +115,19 @@ impl<'py> Objects<'py> {
 
     #[inline(always)]
     pub fn push(&mut self, object: Bound<'py, PyAny>) -> PyResult<()> {
-        let (owner, value) = read(object)?;
-        self.owners.push(owner);
+        // Not `read`: its two ways would meet in memory, and copying a value that was just stored there stalls.
+        // SAFETY: the object is kept as long as its value.
+        if let Some(value) = unsafe { read_plain(object.as_ptr()) } {
+            self.keep(object, value);
+            return Ok(());
+        }
+        read_other(object).map(|(owner, value)| self.keep(owner, value))
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, owner: Bound<'py, PyAny>, value: Value<'static>) {
         self.values.push(value);
-        Ok(())
+        self.owners.push(owner);
     }
 }
 
