@@ -199,13 +199,17 @@ fn a_snapshot_beside_a_writer_holds_all_up_to_its_watermark() {
 
 #[test]
 fn fault_races_a_threaded_batch_after_fork() {
-    let (sandbox, filter) = (Sandbox::new(), filter_of(200_000, &Options { threads: 3, ..defaults() }));
-    let child = sandbox.fork(|| {
-        filter.set_many(&Vec::from_iter(200_000..400_000)).unwrap();
-        assert!(filter.equals(&filter_of(400_000, &defaults())));
-    });
-    child.succeeds();
-    assert!(filter.equals(&filter_of(200_000, &defaults())));
+    // Threads split the words of so small a filter only if it is concurrent. Otherwise they only hash.
+    for concurrent in [false, true] {
+        let options = Options { threads: 3, concurrent, ..defaults() };
+        let (sandbox, filter) = (Sandbox::new(), filter_of(200_000, &options));
+        let child = sandbox.fork(|| {
+            filter.set_many(&Vec::from_iter(200_000..400_000)).unwrap();
+            assert!(filter.equals(&filter_of(400_000, &defaults())));
+        });
+        child.succeeds();
+        assert!(filter.equals(&filter_of(200_000, &defaults())));
+    }
 }
 
 #[test]
