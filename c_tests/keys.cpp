@@ -107,7 +107,7 @@ static void threads_give_the_same_bits() {
     std::iota(keys.begin(), keys.end(), -7);
     bitsift::options options;
     options.threads = 2;
-    dynamic_bloom_filter<int> threaded(keys.size(), 0.01, options), serial(keys.size(), 0.01);
+    dynamic_bloom_filter<int> threaded(7 * keys.size(), 0.01, options), serial(7 * keys.size(), 0.01);
     threaded.set(keys);
     serial.set(std::vector(keys.begin(), keys.end()));
     CHECK(threaded.is_threaded() && threaded == serial);

@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 constexpr const char *OLD_FILE = "old", *NEW_FILE = "new";
 // The words of a small structure come from the heap, and those of a large one from mmap.
 constexpr uint64_t SMALL = 1000, LARGE = 2'200'000;
+// Threads write only to a structure that is too large for a cache.
+constexpr uint64_t FAR = 70'000'000;
 constexpr uint64_t THREADED_BATCH = 200'000;
 constexpr bitsift_options THREADS = {.threads = 3};
 
@@ -158,7 +160,7 @@ template <class Handle> void starve_structure(const std::string &name) {
     starve<S>(name + "_map for reading", SMALL,
               STEP(Calls::map(OLD_FILE, BITSIFT_MAP_READ, nullptr, scene.made.out())));
     if constexpr (!std::is_same_v<Handle, bitsift_growing>) {
-        starve<S>(name + " batch of additions", LARGE, STEP(add(static_cast<Handle *>(scene.subject), MANY_KEYS)));
+        starve<S>(name + " batch of additions", FAR, STEP(add(static_cast<Handle *>(scene.subject), MANY_KEYS)));
         starve_mapped_writer<Handle>(name, SMALL);
     }
     if constexpr (requires { Calls::test_batch; }) {
@@ -193,7 +195,7 @@ void starve_tally() {
     using S = Scene<bitsift_tally>;
     const Call<S> hashed = STEP(bitsift_tally_create_hashed(cells, &THREADS, scene.made.out()));
     starve<S>("tally_create_hashed", SMALL, hashed);
-    starve<S>("tally_add_key_batch", LARGE, STEP(bitsift_tally_add_key_batch(scene.made, &MANY)), hashed);
+    starve<S>("tally_add_key_batch", FAR, STEP(bitsift_tally_add_key_batch(scene.made, &MANY)), hashed);
     starve<S>("tally_get_key_batch", SMALL,
               STEP(bitsift_tally_get_key_batch(scene.made, &MANY, room_for_answers<uint8_t>(scene.output))), hashed);
     starve<S>("tally_get_many", SMALL,

@@ -8,7 +8,7 @@ use super::no_answers;
 use crate::simd::{LINE_WORDS, prefetch};
 use crate::words::Words;
 
-/// All the words, of which this thread may touch only `len` from `first` on.
+/// All the words, of which this thread may touch only `len` lines from line `first` on.
 #[derive(Clone, Copy)]
 pub(crate) struct Share<'a> {
     pub words: &'a Words,
@@ -22,19 +22,19 @@ impl<'a> Share<'a> {
         Self { words, first: 0, len: usize::MAX }
     }
 
-    /// The `index`th of `count` shares, each of whole lines.
+    /// The `index`th of `count` shares.
     pub(super) fn new(words: &'a Words, index: usize, count: usize) -> Self {
         if count == 1 {
             return Self::all(words);
         }
-        let len = words.len().div_ceil(count).next_multiple_of(LINE_WORDS);
+        let len = words.len().div_ceil(LINE_WORDS).div_ceil(count);
         Self { words, first: index * len, len }
     }
 
     /// The lines that this thread may touch, unless it may touch all.
     #[inline(always)]
     pub fn lines(self) -> Option<Range<usize>> {
-        (self.len != usize::MAX).then(|| self.first / LINE_WORDS..(self.first + self.len) / LINE_WORDS)
+        (self.len != usize::MAX).then(|| self.first..self.first + self.len)
     }
 
     /// Lets `write` write those of `items` whose `word` is in this share. It must keep to that word's line.
@@ -48,7 +48,8 @@ impl<'a> Share<'a> {
 
     #[inline(never)]
     fn write_own(self, items: &[u64], word: impl Fn(u64) -> usize, write: &dyn Fn(&Words, &[u64])) {
-        let (start, first, len) = (self.words.atomic().as_ptr(), self.first, self.len);
+        let (start, first, len) =
+            (self.words.atomic().as_ptr(), self.first * LINE_WORDS, self.len * LINE_WORDS);
         let is_own = |_, item, ()| {
             let word = word(item);
             let is_own = word.wrapping_sub(first) < len;

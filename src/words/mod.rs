@@ -253,7 +253,7 @@ pub(crate) fn pick<T>(all: &[T], hash: u64) -> &T {
 /// Spares, to be picked in place of the elements that lie outside a range.
 pub(crate) type StandIn<'a, T> = Option<(Range<usize>, &'a [T; LINE_WORDS])>;
 
-/// [`pick`] for each of `hashes`. Panics if there are 2^32 elements or more.
+/// [`pick`] for each of `hashes`. Panics if there are no elements, or 2^32 or more.
 #[inline(always)]
 pub(crate) fn pick_each<'a, T, S: Simd>(
     all: &'a [T],
