@@ -3,6 +3,7 @@
 //! It branches at every 16 bytes of a key's length, which real keys mispredict. So in a large batch they wait in
 //! groups that branch alike, and their bytes are fetched meanwhile.
 
+use std::mem;
 use std::ops::RangeInclusive;
 
 use arrayvec::ArrayVec;
@@ -22,19 +23,22 @@ type Waiting<'a> = (usize, &'a [u8]);
 pub(super) struct Grouped<'a> {
     /// Most batches need none, and a small one cannot afford to set them up.
     groups: Option<[ArrayVec<Waiting<'a>, 32>; GROUPS]>,
+    last_length: usize,
     salt: u64,
 }
 
 impl<'a> Grouped<'a> {
     #[inline(always)]
     pub fn new(salt: u64) -> Self {
-        Self { groups: None, salt }
+        Self { groups: None, last_length: 0, salt }
     }
 
     /// Fills `digests[index]`, at the latest in [`Grouped::finish`].
     #[inline(always)]
     pub fn add(&mut self, index: usize, key: &'a [u8], digests: &mut [u64]) {
-        if digests.len() < FEWEST || !LENGTHS.contains(&key.len()) {
+        // Keys of one length, such as UUIDs, branch alike already.
+        let repeats = mem::replace(&mut self.last_length, key.len()) == key.len();
+        if digests.len() < FEWEST || repeats || !LENGTHS.contains(&key.len()) {
             // The best guess at a later key.
             fetch(key.as_ptr().wrapping_add(1024), key.len());
             digests[index] = rapid(key, self.salt);

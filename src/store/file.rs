@@ -1,7 +1,7 @@
 //! Saving and loading by path, and the two advisory locks that keep processes from losing each other's keys.
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::Store;
@@ -75,12 +75,39 @@ fn replaceable(path: &FilePath) -> Result<Option<Gate>> {
     Ok(old)
 }
 
+/// A file whose bytes set off for the disk while later ones are still being written.
+struct Eager<'a> {
+    file: &'a File,
+    pending: usize,
+}
+
+impl Write for Eager<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const STRIDE: usize = 16 << 20;
+        if self.pending >= STRIDE {
+            os::start_writing_back(self.file);
+            self.pending = 0;
+        }
+        self.file.write(bytes).inspect(|written| self.pending += written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Seek for Eager<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
+
 pub(crate) fn save(stores: &[&Store], path: &Path) -> Result<()> {
     let path = FilePath::new(path)?.resolved()?;
     // The draft of a replacement stays private until it takes the old file's permissions.
     let private = replaceable(&path)?.is_some() || holds_secret(&stores[0].spec);
     let mut draft = Draft::new(&path, private)?;
-    stream::write(stores, &mut &draft.file)?;
+    stream::write(stores, &mut Eager { file: &draft.file, pending: 0 })?;
     // The slow part, done before readers of the old file are made to wait.
     draft.file.sync_data()?;
     loop {

@@ -286,3 +286,9 @@ pub fn join(there: impl FnOnce() + Send, here: impl FnOnce()) {
         panic::resume_unwind(panic);
     }
 }
+
+/// Starts to write the changed pages of `file` to disk. It waits for none, so a later sync still reports any failure.
+pub fn start_writing_back(file: &File) {
+    // SAFETY: takes no pointer. A length of zero means the whole file.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
