@@ -8,14 +8,16 @@ use std::ops::RangeInclusive;
 
 use arrayvec::ArrayVec;
 
-use super::rapid;
-use crate::simd::prefetch;
+use super::{KeyValue, rapid};
+use crate::simd::{inlined, prefetch};
 
 /// Shorter keys are rare here, and longer ones go round a loop.
 const LENGTHS: RangeInclusive<usize> = 17..=112;
 const GROUPS: usize = 6;
 /// A batch with fewer keys would not fill its groups.
 const FEWEST: usize = 128;
+/// A key that does not wait fetches the one this far on.
+const AHEAD: usize = 16;
 
 /// The index of a digest, and its key.
 type Waiting<'a> = (usize, &'a [u8]);
@@ -33,14 +35,23 @@ impl<'a> Grouped<'a> {
         Self { groups: None, last_length: 0, salt }
     }
 
-    /// Fills `digests[index]`, at the latest in [`Grouped::finish`].
+    /// Fills `digests[index]`, at the latest in [`Grouped::finish`]. `keys` gives any key of the batch.
     #[inline(always)]
-    pub fn add(&mut self, index: usize, key: &'a [u8], digests: &mut [u64]) {
+    pub fn add(
+        &mut self,
+        index: usize,
+        key: &'a [u8],
+        digests: &mut [u64],
+        keys: impl Fn(usize) -> KeyValue<'a>,
+    ) {
         // Keys of one length, such as UUIDs, branch alike already.
         let repeats = mem::replace(&mut self.last_length, key.len()) == key.len();
         if digests.len() < FEWEST || repeats || !LENGTHS.contains(&key.len()) {
-            // The best guess at a later key.
-            fetch(key.as_ptr().wrapping_add(1024), key.len());
+            match (index + AHEAD < digests.len()).then(inlined!(|| keys(index + AHEAD))) {
+                Some(KeyValue::Bytes(coming)) => fetch(coming.as_ptr(), coming.len()),
+                // At the end of a batch, the best guess lies beyond this key.
+                _ => fetch(key.as_ptr().wrapping_add(1024), key.len()),
+            }
             digests[index] = rapid(key, self.salt);
             return;
         }

@@ -220,7 +220,7 @@ impl Hasher {
             };
             None
         })) {
-            others.add(index, bytes, digests);
+            others.add(index, bytes, digests, &key);
         }
         others.finish(digests);
         takes_all
